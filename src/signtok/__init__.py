@@ -1,0 +1,53 @@
+"""signtok: train a sign language translator on your own videos, and run it on a laptop."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from signtok.api.cache import cache_clear, cache_fetch, cache_info
+    from signtok.api.models import Model, load, train
+    from signtok.api.scoring import score
+    from signtok.api.tokens import tokenize, tokenize_corpus
+    from signtok.api.tracks import track
+    from signtok.core.errors import SigntokError
+    from signtok.core.records import Translation
+    from signtok.core.tokens import Tokens
+
+__all__ = [
+    "Model",
+    "SigntokError",
+    "Tokens",
+    "Translation",
+    "cache_clear",
+    "cache_fetch",
+    "cache_info",
+    "load",
+    "score",
+    "tokenize",
+    "tokenize_corpus",
+    "track",
+    "train",
+]
+
+# Imported on first use: torch alone takes a second, and most calls do not need it.
+_HOMES = {
+    "api.cache": ("cache_clear", "cache_fetch", "cache_info"),
+    "api.models": ("Model", "load", "train"),
+    "api.scoring": ("score",),
+    "api.tokens": ("tokenize", "tokenize_corpus"),
+    "api.tracks": ("track",),
+    "core.errors": ("SigntokError",),
+    "core.records": ("Translation",),
+    "core.tokens": ("Tokens",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"signtok.{home}"), name)
+    raise AttributeError(f"module 'signtok' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,35 @@
+"""Training and loading."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from signtok.core.config import read_settings
+from signtok.model.model import Model
+
+__all__ = ["Model", "load", "train"]
+
+
+def train(
+    corpus: str | Path,
+    out: str | Path,
+    *,
+    minutes: float | None = None,
+    config: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """Train a model into the folder `out`, or finish an interrupted run there.
+
+    `settings`, such as {"training.epochs": 20}, win over the YAML file `config`.
+    Returns the dev scores and `resumed_from_step`.
+    """
+    asked = read_settings(config, settings, None if minutes is None else {"training.minutes": minutes})
+    from signtok.training.run import train_model  # Translating should not wait for this import.
+
+    return train_model(Path(corpus), Path(out), asked, overwrite)
+
+
+def load(folder: str | Path) -> Model:
+    """Open a model that `train` wrote."""
+    return Model.load(folder)

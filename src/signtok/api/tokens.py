@@ -1,0 +1,57 @@
+"""Tokens, for one input or a whole corpus."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from signtok.api.names import output_names
+from signtok.core.config import read_settings
+from signtok.core.files import replacing
+from signtok.core.records import Clip
+from signtok.core.settings import Settings
+from signtok.core.tokens import Tokens
+from signtok.corpora import read_corpus
+from signtok.corpora.inputs import BoxLike, Time, clip_of
+from signtok.tokenizers import build_tokenizer, tokenize_clips, with_default_kinds
+
+
+def tokenize(
+    source: str | Path,
+    *,
+    start: Time = None,
+    end: Time = None,
+    box: BoxLike = None,
+    config: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Tokens:
+    """The tokens of one video, folder of frames, .pose file or array."""
+    return _tokenize([clip_of(source, start, end, box)], read_settings(config, settings))[0]
+
+
+def tokenize_corpus(
+    corpus: str | Path,
+    *,
+    export: str | Path | None = None,
+    config: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Fill the store with every clip's tokens; with `export`, also write <id>.npy files there."""
+    asked = read_settings(config, settings)
+    clips = read_corpus(Path(corpus), text_column=None)
+    names = output_names(clips, [clip.id for clip in clips], "Give one another id.") if export else []
+    tokens = _tokenize(clips, asked)
+    for name, one in zip(names, tokens, strict=False):
+        with replacing(Path(export or "", f"{name}.npy")) as scratch:
+            np.save(scratch, one.values)
+    return {
+        "clips": len(clips),
+        "tokens": sum(map(len, tokens)),
+        "spans": {span.name: span.size for span in tokens[0].spans},
+        "no_signer": [clip.id for clip, one in zip(clips, tokens, strict=True) if not one.has_signer],
+    }
+
+
+def _tokenize(clips: Sequence[Clip], settings: Settings) -> list[Tokens]:
+    return tokenize_clips(build_tokenizer(with_default_kinds(settings.tokenizers, clips)), clips)

@@ -1,0 +1,86 @@
+"""Videos to .pose files."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from signtok.api.names import output_names
+from signtok.core.config import read_settings
+from signtok.core.errors import SigntokError, raise_all
+from signtok.core.records import Clip
+from signtok.core.settings import TokenizerSettings
+from signtok.corpora.inputs import BoxLike, Time, clip_of
+from signtok.engine.workers import map_clips
+from signtok.media import VideoInfo, probe
+from signtok.store import Store
+from signtok.tokenizers.base import Work, tracking_work
+from signtok.tokenizers.batch import prepare
+from signtok.tracking.export import write_overlay, write_pose
+from signtok.tracking.tracks import track_clip
+
+
+def track(
+    videos: str | Path | Iterable[str | Path],
+    out: str | Path,
+    *,
+    overlay: bool = False,
+    start: Time = None,
+    end: Time = None,
+    box: BoxLike = None,
+    config: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Write <name>.pose for each video; with `overlay`, also <name>.overlay.mp4.
+
+    A pose has the video's own rate, unless `tokenizer.fps` is set.
+    Returns `frames`, and the shares of them in which hands were found.
+    """
+    asked = read_settings(config, settings).tokenizers[0]
+    clips = [
+        clip_of(video, start, end, box) for video in ([videos] if isinstance(videos, str | Path) else videos)
+    ]
+    if not clips:
+        raise SigntokError("There is nothing to track. Name at least one video.")
+    infos, problems = {}, []
+    for clip in clips:
+        try:
+            if clip.video is None:
+                raise SigntokError(f"{clip.id} is not a video. Name a video file or a folder of frames.")
+            infos[clip.id] = probe(clip)
+        except SigntokError as error:
+            problems.append(str(error))
+    raise_all(problems)
+    stems = [path.resolve().name if (path := Path(clip.id)).is_dir() else path.stem for clip in clips]
+    names = output_names(clips, stems, "Track them into different folders.")
+    jobs = {clip.id: (infos[clip.id], name) for clip, name in zip(clips, names, strict=True)}
+
+    Path(out).mkdir(parents=True, exist_ok=True)
+    works = [tracking_work(info.seconds * _rate(info, asked)) for info in infos.values()]
+    prepare(sum(works, Work()), len(clips), Store())
+    work = partial(_track_one, jobs, Path(out), asked, overlay)
+    found = np.concatenate(map_clips(work, clips, [one.seconds for one in works], "Tracking"))
+    left, right = found.mean(axis=0).tolist()
+    return {
+        "frames": len(found),
+        "left_found": left,
+        "right_found": right,
+        "any_hand_found": float(found.any(axis=1).mean()),
+    }
+
+
+def _rate(info: VideoInfo, asked: TokenizerSettings) -> float:
+    return asked.fps if "fps" in asked.model_fields_set else info.fps
+
+
+def _track_one(
+    jobs: Mapping[str, tuple[VideoInfo, str]], out: Path, asked: TokenizerSettings, overlay: bool, clip: Clip
+) -> np.ndarray:
+    info, name = jobs[clip.id]
+    tracked = track_clip(clip, asked.tracker, _rate(info, asked), Store())
+    write_pose(tracked, clip, info, out / f"{name}.pose")
+    if overlay:
+        write_overlay(tracked, clip, out / f"{name}.overlay.mp4")
+    return tracked.found()

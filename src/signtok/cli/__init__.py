@@ -1,0 +1,29 @@
+"""The `signtok` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from signtok.cli.commands import app
+from signtok.core.errors import SigntokError
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    # signtok's own workers fill the cores; NumPy's idle threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(arguments, result_action="return_none", suppress_keyboard_interrupt=False)
+    except SigntokError as error:
+        sys.exit(f"Error: {error}")
+    except BrokenPipeError:
+        os.dup2(
+            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
+        )  # The reader, such as `head`, has left.
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(
+            f"Error: {place}{error.strerror or error}. Check the path, its permissions and the free space."
+        )
+    except KeyboardInterrupt:
+        print("Stopped. The same command goes on from here.", file=sys.stderr)
+        sys.exit(130)

@@ -1,0 +1,181 @@
+"""Each command parses its options, calls the API and shows the result."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import App, Parameter
+
+import signtok
+from signtok.cli import show
+
+app = App(
+    name="signtok",
+    help="Train a sign language translator on your own videos, and translate new ones.",
+    default_parameter=Parameter(negative=()),
+)
+cache = App(name="cache", help="Look after stored tokens and downloaded weights.")
+app.command(cache)
+
+Json = Annotated[bool, Parameter(help="Print the result as one JSON value.", show_default=False)]
+Config = Annotated[Path | None, Parameter(help="A YAML file of settings.")]
+Assignments = Annotated[
+    list[str] | None,
+    Parameter(name="--set", help="One setting, as key=value. May be repeated.", consume_multiple=False),
+]
+Corpus = Annotated[Path, Parameter(help="A table with one row for each clip.")]
+ModelFolder = Annotated[Path, Parameter(help="The folder that `train` wrote.")]
+Split = Annotated[str, Parameter(help="The split to score, or 'all'.")]
+Convention = Annotated[Literal["standard", "nslt", "signjoey"], Parameter(help="Whose way of scoring.")]
+Start = Annotated[str | None, Parameter(help="Begin at this time: 62.5 or 00:01:02.5.")]
+End = Annotated[str | None, Parameter(help="Stop at this time.")]
+Box = Annotated[
+    str | None, Parameter(help="Where the signer is: left,top,right,bottom, in pixels or fractions.")
+]
+Out = Annotated[Path, Parameter(name=["--out", "-o"], help="The folder to write to.")]
+
+
+def _settings(assignments: list[str] | None) -> dict[str, Any]:
+    from signtok.core.config import parse_assignments  # Not for --help to wait for.
+
+    return parse_assignments(assignments or [])
+
+
+@app.command
+def demo(*, out: Out = Path("signtok-demo"), json: Json = False) -> None:
+    """Draw a small video corpus, train on it, and translate unseen clips."""
+    from signtok.demo import run_demo
+
+    show.result(run_demo(out), json, show.demo)
+
+
+@app.command
+def train(
+    corpus: Corpus,
+    /,
+    *,
+    out: Out,
+    minutes: Annotated[
+        float | None, Parameter(help="Wall time for fitting; the schedule adapts to it.")
+    ] = None,
+    overwrite: Annotated[bool, Parameter(help="Replace a model in that folder.", show_default=False)] = False,
+    config: Config = None,
+    assignments: Assignments = None,
+    json: Json = False,
+) -> None:
+    """Train a translator. After an interruption, the same command goes on."""
+    settings = _settings(assignments)
+    scores = signtok.train(
+        corpus, out, minutes=minutes, config=config, settings=settings, overwrite=overwrite
+    )
+    show.result(scores, json, show.dev_scores)
+
+
+@app.command
+def translate(
+    model: ModelFolder,
+    inputs: Annotated[
+        list[str], Parameter(help="Videos, folders of frames, .pose or .npy files; or symbols in quotes.")
+    ],
+    /,
+    *,
+    out: Annotated[Path | None, Parameter(name=["--out", "-o"], help="Write to this file.")] = None,
+    format: Annotated[Literal["text"], Parameter(help="The form of the output.")] = "text",
+    start: Start = None,
+    end: End = None,
+    box: Box = None,
+    json: Json = False,
+) -> None:
+    """Translate clips, each of one sentence."""
+    show.check_output(out, inputs)
+    translations = signtok.load(model).translate_many(inputs, start=start, end=end, box=box)
+    show.result([asdict(one) for one in translations], json, show.translations, out)
+
+
+@app.command
+def evaluate(
+    model: ModelFolder,
+    corpus: Corpus,
+    /,
+    *,
+    split: Split = "test",
+    convention: Convention = "standard",
+    json: Json = False,
+) -> None:
+    """Score a model on a corpus, beside a guess that ignores the signing."""
+    show.result(signtok.load(model).evaluate(corpus, split, convention), json, show.scores)
+
+
+@app.command
+def score(
+    hypotheses: Annotated[Path, Parameter(help="A table with the columns id and hypothesis.")],
+    corpus: Corpus,
+    /,
+    *,
+    split: Split = "test",
+    convention: Convention = "standard",
+    column: Annotated[str, Parameter(help="The corpus column with the references.")] = "text",
+    json: Json = False,
+) -> None:
+    """Score any system's output against a corpus."""
+    scores = signtok.score(hypotheses, corpus, split=split, convention=convention, column=column)
+    show.result(scores, json, show.scores)
+
+
+@app.command
+def track(
+    videos: Annotated[list[Path], Parameter(help="Video files or folders of frames.")],
+    /,
+    *,
+    out: Out,
+    overlay: Annotated[
+        bool, Parameter(help="Also write videos that show the points.", show_default=False)
+    ] = False,
+    start: Start = None,
+    end: End = None,
+    box: Box = None,
+    config: Config = None,
+    assignments: Assignments = None,
+    json: Json = False,
+) -> None:
+    """Find body, hands and face, and write a .pose file for each video."""
+    settings = _settings(assignments)
+    found = signtok.track(
+        videos, out, overlay=overlay, start=start, end=end, box=box, config=config, settings=settings
+    )
+    show.result(found, json, show.tracking)
+
+
+@app.command
+def tokenize(
+    corpus: Corpus,
+    /,
+    *,
+    export: Annotated[
+        Path | None, Parameter(help="Also write each clip's tokens here, as a .npy file.")
+    ] = None,
+    config: Config = None,
+    assignments: Assignments = None,
+    json: Json = False,
+) -> None:
+    """Fill the token store for every clip of a corpus."""
+    summary = signtok.tokenize_corpus(corpus, export=export, config=config, settings=_settings(assignments))
+    show.result(summary, json, show.tokenizing)
+
+
+@cache.command
+def info(*, json: Json = False) -> None:
+    """Show where the store and the weights are, and their size."""
+    show.result(signtok.cache_info(), json, show.cache)
+
+
+@cache.command
+def clear(*, json: Json = False) -> None:
+    """Delete stored tracks and tokens. The weights stay."""
+    show.result(signtok.cache_clear(), json, show.cache)
+
+
+@cache.command
+def fetch(*, json: Json = False) -> None:
+    """Get the tracker's weights now, to work offline."""
+    show.result(signtok.cache_fetch(), json, show.cache)

@@ -1,0 +1,101 @@
+"""Results as text for people, or as JSON."""
+
+import json
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from signtok.core.errors import SigntokError
+from signtok.core.files import replacing
+
+SCORE_NAMES = {
+    **{f"bleu{order}": f"BLEU-{order}" for order in range(1, 5)},
+    **{"rouge_l": "ROUGE-L", "chrf": "chrF", "wer": "WER", "cer": "CER", "exact": "Exact"},
+}
+
+
+def check_output(path: Path | None, inputs: Sequence[str]) -> None:
+    if path and (path.is_dir() or path.resolve() in {Path(name[:255]).resolve() for name in inputs}):
+        raise SigntokError(f"{path} is a folder or one of the inputs. Give -o the name of a text file.")
+
+
+def result(value: Any, as_json: bool, as_text: Callable[[Any], str], path: Path | None = None) -> None:
+    text = json.dumps(value) if as_json else as_text(value)
+    if path:
+        with replacing(path) as scratch:
+            scratch.write_text(text + "\n", encoding="utf-8")
+    else:
+        print(text)
+
+
+def scores(values: dict[str, Any]) -> str:
+    blind = values.get("blind")
+    lines = [f"{'':8}{'Score':>8}   95% interval" + (f"{'Blind':>10}" if blind else "")]
+    for key, name in SCORE_NAMES.items():
+        low, high = values["intervals"][key]
+        lines.append(
+            f"{name:8}{values[key]:8.2f}   {low:5.1f} to {high:5.1f}"
+            + (f"{blind[key]:8.2f}" if blind else "")
+        )
+    lines.append(f"{values['count']} clips. {values['signature']}")
+    if blind:
+        lines.append(f'Blind ignores the signing, and always says "{blind["text"]}".')
+    return "\n".join(lines)
+
+
+def dev_scores(values: dict[str, Any]) -> str:
+    return f"Dev scores\n{scores(values)}" if values["count"] else "Trained, without dev clips to score."
+
+
+def translations(items: list[dict[str, Any]]) -> str:
+    lines = []
+    for item in items:
+        if item["text"] is not None and item["unsure"]:
+            print(
+                f"Warning: unsure of {item['input']} (confidence {item['confidence']:.2f}).", file=sys.stderr
+            )
+        text = "[no signer found]" if item["text"] is None else item["text"]
+        lines.append(text if len(items) == 1 else f"{item['input']}\t{text}")
+    return "\n".join(lines)
+
+
+def tracking(found: dict[str, Any]) -> str:
+    return (
+        f"{found['frames']} frames. Left hand found in {found['left_found']:.0%}, "
+        f"right in {found['right_found']:.0%}, either in {found['any_hand_found']:.0%}."
+    )
+
+
+def tokenizing(summary: dict[str, Any]) -> str:
+    spans = ", ".join(f"{name} ({size})" for name, size in summary["spans"].items())
+    lines = [f"{summary['clips']} clips, {summary['tokens']} tokens: {spans}."]
+    return "\n".join(lines + [f"No signer found in {name}" for name in summary["no_signer"]])
+
+
+def cache(info: dict[str, Any]) -> str:
+    return (
+        f"Store: {info['path']} ({info['tracks']} tracks, {info['tokens']} token arrays, {info['bytes'] / 1e6:.0f} MB)\n"
+        f"Weights: {info['weights']} ({'at hand' if info['has_weights'] else 'not fetched yet'})"
+    )
+
+
+def demo(values: dict[str, Any]) -> str:
+    samples = [
+        f"  {one['id']}  signed: {one['reference']:36} read: {one['hypothesis']}"
+        for one in values["translations"][:5]
+    ]
+    return "\n".join(
+        [
+            "Unseen sentences:",
+            *samples,
+            "",
+            scores(values),
+            "",
+            "This corpus is drawn and its language is made up: real signing is far harder.",
+            "With a table of your own videos (columns: video, text), run:",
+            "  signtok train corpus.csv -o model",
+            "  signtok evaluate model corpus.csv",
+            "  signtok translate model new.mp4",
+        ]
+    )

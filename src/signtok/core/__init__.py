@@ -1,0 +1,1 @@
+"""Records, settings and errors that every layer shares."""

@@ -1,0 +1,146 @@
+"""Settings from presets, YAML files and key=value pairs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from signtok.core.errors import SigntokError, raise_all, suggest
+from signtok.core.settings import Settings
+
+Tree = dict[str, Any]
+
+PRESETS: dict[str, Tree] = {
+    # Camgoz et al. 2018, "Neural Sign Language Translation".
+    "camgoz": {
+        "text": {"unit": "word"},
+        "translator": {
+            "kind": "luong",
+            "cell": "gru",
+            "width": 1000,
+            "encoder_layers": 4,
+            "decoder_layers": 4,
+            "bidirectional": False,
+            "residual": True,
+            "input_feeding": True,
+            "reverse_source": True,
+            "dropout": 0.2,
+            "feature_dropout": 0.2,
+            "tie_output": False,
+            "init": "glorot",
+            "shorten": 1,
+            "conv_blocks": 0,
+            "merge_repeats": False,
+            "ctc_weight": 0,
+        },
+        "augment": {"enabled": False},
+        "training": {
+            "steps": 150_000,
+            "members": 1,
+            "seed": 285,
+            "optimizer": "adam",
+            "learning_rate": 1e-5,
+            "schedule": "constant",
+            "weight_decay": 0,
+            "clip_norm": 5,
+            "batch_clips": 1,
+            "loss_per": "clip",
+            "label_smoothing": 0,
+            "consistency": 0,
+            "average": 0,
+        },
+        "search": {"beam": 3, "length_penalty": 0, "consensus": False, "max_units": 40},
+    }
+}
+
+
+def merge(*trees: Mapping[str, Any]) -> Tree:
+    """Later trees win. A dotted key is a path: {"a.b": 1} is {"a": {"b": 1}}."""
+    merged: Tree = {}
+    for tree in trees:
+        for key, value in tree.items():
+            head, _, rest = str(key).partition(".")
+            if rest:
+                value = {rest: value}
+            if isinstance(value, Mapping):
+                value = merge(merged[head] if isinstance(merged.get(head), dict) else {}, value)
+            merged[head] = value
+    return merged
+
+
+def read_settings(config: str | Path | None = None, *overrides: Mapping[str, Any] | None) -> Settings:
+    """Only what was asked for counts as set, so that the corpus can decide the rest."""
+    from_file = _read_yaml(Path(config)) if config else {}
+    _validate(from_file, f"{config}: ")
+    tree = merge(from_file, *(override or {} for override in overrides))
+    preset = _validate(tree).preset
+    if preset is None:
+        return _validate(tree)
+    base = merge(PRESETS[preset])
+    if {"epochs", "minutes"} & tree.get("training", {}).keys():
+        del base["training"]["steps"]
+    return _validate(merge(base, tree))
+
+
+def with_defaults(settings: Settings, defaults: Mapping[str, Any]) -> Settings:
+    """Fill in what has not been set."""
+    return _validate(merge(defaults, settings.model_dump(exclude_unset=True)))
+
+
+def parse_assignments(assignments: Sequence[str]) -> Tree:
+    tree = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        try:
+            tree[key.strip()] = yaml.safe_load(value)
+        except yaml.YAMLError:
+            equals = ""
+        if not equals:
+            raise SigntokError(f"Cannot read --set {assignment}. Write key=value, as in training.epochs=20.")
+    return tree
+
+
+def _read_yaml(path: Path) -> Tree:
+    try:
+        tree = yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise SigntokError(f"{path}: {error.strerror}. Correct the path of the settings file.") from error
+    except yaml.YAMLError as error:
+        reason = " ".join(str(error).split())
+        raise SigntokError(f"{path} is not valid YAML: {reason}. Mend it, and save it as UTF-8.") from error
+    if not isinstance(tree, dict | None):
+        raise SigntokError(f"{path} must hold keys and values, such as 'training: {{epochs: 20}}'.")
+    # A section whose lines are all commented out reads as None.
+    return merge({key: value for key, value in (tree or {}).items() if value is not None})
+
+
+def _keys(tree: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in tree.items():
+        yield from _keys(value, f"{prefix}{key}.") if isinstance(value, dict) else [prefix + key]
+
+
+def _validate(tree: Tree, place: str = "") -> Settings:
+    try:
+        settings = Settings.model_validate(tree)
+    except ValidationError as error:
+        problems = []
+        # `tokenizer` is one section or a list of them; report only on the form that was given.
+        joined = isinstance(tree.get("tokenizer"), list)
+        for fault in error.errors():
+            path = [str(name) for name in fault["loc"]]
+            if path[0] == "tokenizer" and path.pop(1).startswith("list") != joined:
+                continue
+            key = ".".join(path)
+            if fault["type"] == "extra_forbidden":
+                if isinstance(fault["input"], dict):
+                    key = next(_keys(fault["input"], f"{key}."), key)
+                known = list(_keys(Settings().model_dump()))
+                hint = suggest(next((name for name in known if name.endswith(f".{key}")), key), known)
+                problems.append(f"{place}Unknown setting '{key}'. {hint}")
+            else:
+                problems.append(f"{place}Setting {key}={fault['input']!r}: {fault['msg']}.")
+        raise_all(problems)
+        raise
+    return settings

@@ -1,0 +1,68 @@
+"""What goes into signtok, and what comes out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from signtok.core.errors import SigntokError
+from signtok.core.files import digest
+
+
+class Box(NamedTuple):
+    """Part of the upright picture: pixels, or fractions when no value is above 1."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Box":
+        try:
+            box = cls(*map(float, text.strip("[]() ").replace(",", " ").replace(";", " ").split()))
+        except (TypeError, ValueError):
+            box = None
+        if box is None or not (0 <= box.left < box.right < 1e6 and 0 <= box.top < box.bottom < 1e6):
+            raise SigntokError(
+                f"'{text}' is not a box. Write left,top,right,bottom, "
+                "in pixels (640,0,1280,720) or fractions (0.5,0,1,1)."
+            )
+        return box
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clip:
+    """One sentence of signing: a row of a corpus, or an input to translate."""
+
+    id: str
+    text: str = ""
+    video: Path | None = None
+    pose: Path | None = None
+    features: Path | None = None
+    split: str | None = None
+    signer: str | None = None
+    start: float | None = None
+    end: float | None = None
+    box: Box | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    origin: str = ""  # Such as "corpus.csv, row 3".
+
+    def key(self, content_hash: str, fingerprint: str) -> str:
+        """Names what was made from this clip, so that anything stale cannot be found."""
+        return digest(content_hash, self.start or 0.0, self.end, self.box, fingerprint)
+
+    def problem(self, message: object) -> str:
+        return f"{self.origin}: {message}" if self.origin else str(message)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Translation:
+    """`text` is None when no signer was found. Times are seconds; symbols and arrays have none."""
+
+    input: str
+    start: float | None
+    end: float | None
+    text: str | None
+    confidence: float
+    unsure: bool

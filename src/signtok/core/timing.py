@@ -1,0 +1,27 @@
+"""Time ranges within a recording."""
+
+from pathlib import Path
+
+from signtok.core.errors import SigntokError
+from signtok.core.records import Clip
+
+END_TOLERANCE = 0.5  # Seconds; annotators often round the last time up.
+
+
+def check_range(clip: Clip, path: Path | None, seconds: float) -> None:
+    if (clip.start or 0) >= seconds or (clip.end or 0) > seconds + END_TOLERANCE:
+        raise SigntokError(
+            f"{path} lasts {seconds:.2f} s, but the clip runs to {clip.end or clip.start or 0:g} s. "
+            "Correct 'start' and 'end', which are in seconds."
+        )
+
+
+def parse_time(text: str) -> float:
+    """Seconds from 62.5, 62,5, 01:02.5 or 00:01:02,500."""
+    try:
+        fields = [float(field) for field in text.replace(",", ".").split(":")]
+    except ValueError:
+        fields = []
+    if not 1 <= len(fields) <= 3 or "-" in text or not all(field < 1e9 for field in fields):
+        raise SigntokError(f"'{text}' is not a time. Write seconds (62.5) or 00:01:02.5, or leave it empty.")
+    return sum(field * 60**power for power, field in enumerate(reversed(fields)))

@@ -1,0 +1,93 @@
+"""A clip as a translator sees it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+Parts = dict[str, np.ndarray]
+"""A clip's values by span: (steps, points, 4) for points, (steps, size) for features."""
+
+
+class Array(Protocol):
+    """An array in memory, or one that is mapped from disk when asked for."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __array__(self) -> np.ndarray[Any, Any]: ...
+
+
+@dataclass(frozen=True)
+class Span:
+    """A named run of channels. Points take four each: x, y, z and confidence."""
+
+    part: str
+    kind: Literal["points", "features", "symbols"]
+    size: int
+    side: str | None = None
+    mirror_order: tuple[int, ...] = ()  # Where points go in a mirror, if they change places.
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Span":
+        return cls(**fields | {"mirror_order": tuple(fields["mirror_order"])})
+
+    @property
+    def name(self) -> str:
+        return f"{self.side}_{self.part}" if self.side else self.part
+
+    @property
+    def twin(self) -> str:
+        """The span that takes this one's place in a mirror."""
+        return f"{'right' if self.side == 'left' else 'left'}_{self.part}" if self.side else self.part
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tokens:
+    array: Array
+    spans: tuple[Span, ...]
+    has_signer: bool = True
+    seconds: float | None = None
+
+    def __len__(self) -> int:
+        return self.array.shape[0]
+
+    @property
+    def values(self) -> np.ndarray:
+        """(steps, channels), float16; or (steps,), strings, for symbols."""
+        return np.asarray(self.array)
+
+    def parts(self) -> Parts:
+        values, parts, start = self.values, {}, 0
+        for span in self.spans:
+            part = values[:, start : start + span.size]
+            if span.kind == "points":
+                part = part.astype(np.float32).reshape(len(values), -1, 4)
+            parts[span.name] = part
+            start += span.size
+        return parts
+
+
+def can_mirror(spans: Sequence[Span]) -> bool:
+    """Only when both sides are there, and no span holds features of the whole picture."""
+    names = {span.name for span in spans}
+    return all(span.twin in names and (span.side or span.kind == "points") for span in spans)
+
+
+def mirror(parts: Parts, spans: Sequence[Span]) -> Parts:
+    """The same signing by a signer of the other handedness."""
+    mirrored = {}
+    for span in spans:
+        part = parts[span.name]
+        if span.kind == "points":
+            part = part[:, span.mirror_order or slice(None)] * np.array([-1, 1, 1, 1], np.float32)
+        mirrored[span.twin] = part
+    return mirrored
+
+
+def hand_activity(hand: np.ndarray) -> float:
+    """How much a hand (steps, points, 4) is seen and moves; the dominant hand has more."""
+    seen = hand[:, :, 3].max(axis=1) > 0.5
+    travel = np.abs(np.diff(hand[:, :, :2], axis=0)).mean(axis=(1, 2))
+    return float(travel[seen[1:] & seen[:-1]].sum() + 0.01 * seen.sum())

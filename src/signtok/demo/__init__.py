@@ -1,0 +1,54 @@
+"""A drawn corpus, trained on and scored by the same code as any other."""
+
+import csv
+import itertools
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from signtok.api.models import load, train
+from signtok.core.errors import SigntokError
+from signtok.core.report import log
+from signtok.demo.language import Sentence, all_sentences
+from signtok.demo.signing import FPS, perform
+from signtok.engine.workers import core_count, run_in_threads
+from signtok.media import write_video
+
+SPLITS = {"train": 240, "dev": 30, "test": 50}
+MARKER = "README.txt"
+NOTE = "Made by 'signtok demo'. The videos are drawn, and the sign language is made up.\n"
+
+
+def run_demo(out: Path) -> dict[str, Any]:
+    """Returns the test scores."""
+    is_ours = (out / MARKER).is_file() and (out / MARKER).read_bytes().strip() == NOTE.strip().encode()
+    if out.exists() and not is_ours and any(out.iterdir()):
+        raise SigntokError(f"{out} holds other files. Give -o a new or empty folder.")
+    log.info("Drawing %d clips of a made-up sign language into %s", sum(SPLITS.values()), out)
+    corpus = draw_corpus(out, SPLITS)
+    train(corpus, out / "model", overwrite=True)
+    return load(out / "model").evaluate(corpus)
+
+
+def draw_corpus(out: Path, splits: dict[str, int]) -> Path:
+    """No sentence appears twice, so dev and test hold only unseen ones."""
+    out.mkdir(parents=True, exist_ok=True)
+    (out / MARKER).write_text(NOTE, encoding="utf-8")
+    sentences = all_sentences()
+    order = np.random.default_rng(0).permutation(len(sentences))
+    names = list(itertools.chain.from_iterable([split] * count for split, count in splits.items()))
+    clips = [(number, f"{split}-{number:03}", sentences[order[number]]) for number, split in enumerate(names)]
+    list(run_in_threads(partial(_draw_clip, out), clips, core_count()))
+    with (out / "corpus.csv").open("w", newline="", encoding="utf-8") as table:
+        rows = [
+            (name, f"videos/{name}.mp4", sentence.text, names[number]) for number, name, sentence in clips
+        ]
+        csv.writer(table).writerows([("id", "video", "text", "split"), *rows])
+    return out / "corpus.csv"
+
+
+def _draw_clip(out: Path, clip: tuple[int, str, Sentence]) -> None:
+    seed, name, sentence = clip
+    write_video(out / "videos" / f"{name}.mp4", perform(sentence.signs, np.random.default_rng(seed)), FPS)

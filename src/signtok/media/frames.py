@@ -1,0 +1,77 @@
+"""A clip's frames as a stream: upright, at a fixed rate, within its time range and box."""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from signtok.core.errors import SigntokError
+from signtok.core.records import Box, Clip
+from signtok.core.timing import check_range
+from signtok.media.folder import FrameFolder
+from signtok.media.video import VideoFile
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    """The size is that of the upright picture, without any box. `seconds` covers the clip's range."""
+
+    width: int
+    height: int
+    fps: float
+    seconds: float
+
+
+def probe(clip: Clip) -> VideoInfo:
+    """Decode one frame, so that a bad file or range is known before long work starts."""
+    with closing(_open(clip.video)) as source:
+        check_range(clip, clip.video, source.seconds)
+        image = next(_at_rate(source, Clip(id=clip.id), 1))
+    height, width = image.shape[:2]
+    box_pixels(clip.box, width, height)
+    return VideoInfo(width, height, source.fps, min(clip.end or math.inf, source.seconds) - (clip.start or 0))
+
+
+def read_frames(clip: Clip, fps: float) -> Iterator[np.ndarray]:
+    """RGB frames (height, width, 3), uint8. A frame that is shown twice is the same object twice."""
+    with closing(_open(clip.video)) as source:
+        yield from _at_rate(source, clip, fps)
+
+
+def _at_rate(source: VideoFile | FrameFolder, clip: Clip, fps: float) -> Iterator[np.ndarray]:
+    """For each tick of the rate, the frame whose timestamp is nearest."""
+    start, end, count = clip.start or 0.0, clip.end or math.inf, 0
+    for until, decode in source.frames(start):
+        image = None
+        while start + count / fps < min(until, end) - 1e-6:
+            if image is None:
+                image = decode()
+                left, top, right, bottom = box_pixels(clip.box, image.shape[1], image.shape[0])
+                image = np.ascontiguousarray(image[top:bottom, left:right])
+            count += 1
+            yield image
+        if until >= end:
+            break
+    if not count:
+        raise SigntokError(f"{source.path} has no frames from {start:g} s on. Check the file and the times.")
+
+
+def box_pixels(box: Box | None, width: int, height: int) -> tuple[int, int, int, int]:
+    if box is None:
+        return 0, 0, width, height
+    scale = (width, height) * 2 if max(box) <= 1 else 1
+    left, top, right, bottom = np.minimum(np.multiply(box, scale).round(), (width, height) * 2).astype(int)
+    if min(right - left, bottom - top) < 8:
+        raise SigntokError(
+            f"The box {','.join(f'{value:g}' for value in box)} leaves nothing of the "
+            f"{width}x{height} picture. Give left,top,right,bottom inside it."
+        )
+    return int(left), int(top), int(right), int(bottom)
+
+
+def _open(path: Path | None) -> VideoFile | FrameFolder:
+    assert path is not None
+    return FrameFolder(path) if path.is_dir() else VideoFile(path)

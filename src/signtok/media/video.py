@@ -1,0 +1,102 @@
+"""A video file, decoded by PyAV."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from signtok.core.errors import SigntokError
+
+# No playlists and no network protocols: a file must not make the decoder open anything else.
+OPTIONS = {
+    "protocol_whitelist": "file",
+    "format_whitelist": "mov,matroska,avi,gif,apng,mpeg,mpegts,mpegvideo,flv,asf,ogg,mxf,dv,nut,rm,ivf,"
+    "h264,hevc,m4v,yuv4mpegpipe",
+}
+PLAUSIBLE_FPS = (1, 240)
+TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+
+
+class VideoFile:
+    def __init__(self, path: Path) -> None:
+        self.path, self.reformatter = path, VideoReformatter()
+        if not path.is_file():
+            raise SigntokError(f"There is no video at {path}. Correct the path.")
+        try:
+            self.container = self._open()
+            if not self.container.streams.video or self.container.streams.video[0].codec_context is None:
+                self.close()
+                raise self._unreadable("it holds no pictures")
+            self.stream = self.container.streams.video[0]
+            self.stream.codec_context.thread_count = 1  # There is one worker a core already.
+            self.tick = float(self.stream.time_base or 1)
+            self.fps, self.seconds = self._rate_and_length()
+        except av.FFmpegError as error:
+            raise self._unreadable(error.strerror) from error
+
+    def frames(self, start: float) -> Iterator[tuple[float, Callable[[], np.ndarray]]]:
+        """Each frame's decoder, with the time until which it is the nearest frame."""
+        previous, time = None, 0.0
+        try:
+            origin = self.stream.start_time or 0
+            for frame in self._decode_from(origin + int(start / self.tick) if start else None):
+                earlier = time
+                if frame.pts is not None:
+                    time = (frame.pts - origin) * self.tick
+                elif previous is not None:
+                    time += 1 / self.fps
+                if previous is not None:
+                    yield (earlier + time) / 2, partial(self._to_rgb, previous)
+                previous = frame
+        except av.FFmpegError as error:
+            raise self._unreadable(f"damaged at {time:.1f} s") from error
+        if previous is not None:
+            until = time + max((previous.duration or 0) * self.tick, 1 / self.fps)
+            if until < 0.9 * self.seconds - 1 and self.stream.duration:
+                raise self._unreadable(f"it stops at {until:.1f} s of {self.seconds:.1f} s")
+            # Rounded timestamps must not earn the last frame a second showing.
+            yield until - 0.1 / self.fps, partial(self._to_rgb, previous)
+
+    def close(self) -> None:
+        self.container.close()
+
+    def _open(self) -> av.container.InputContainer:
+        return av.open(str(self.path.absolute()), container_options=OPTIONS, metadata_errors="ignore")
+
+    def _decode_from(self, timestamp: int | None) -> Iterator[av.VideoFrame]:
+        # Containers without an index seek by guesswork, and may land after the keyframe that is needed.
+        if timestamp is not None and self.container.format.name.startswith(("mov", "matroska", "avi")):
+            self.container.seek(timestamp, stream=self.stream)
+        return self.container.decode(self.stream)
+
+    def _rate_and_length(self) -> tuple[float, float]:
+        fps = float(self.stream.average_rate or 0)
+        seconds = (self.stream.duration or 0) * self.tick or (self.container.duration or 0) / av.time_base
+        if PLAUSIBLE_FPS[0] <= fps <= PLAUSIBLE_FPS[1] and seconds > 0:
+            return fps, seconds
+        # Browsers record WebM with no length, and with the clock's 1000 ticks a second as its rate.
+        with self._open() as container:
+            stamps = [packet.pts for packet in container.demux(video=0) if packet.size]
+        known = [stamp for stamp in stamps if stamp is not None]
+        span = (max(known) - min(known)) * self.tick if known else 0
+        fps = (len(known) - 1) / span if span else fps or 25.0
+        return float(np.clip(fps, *PLAUSIBLE_FPS)), len(stamps) / fps
+
+    def _to_rgb(self, frame: av.VideoFrame) -> np.ndarray:
+        image = self.reformatter.reformat(frame, format="rgb24").to_ndarray()
+        size = round(frame.width * (self.stream.sample_aspect_ratio or 1)), frame.height
+        if frame.interlaced_frame:
+            image = image[::2]  # One field: both together would comb a moving hand.
+        if image.shape[1::-1] != size:
+            image = cv2.resize(image, size)
+        turn = TURNS.get(round(frame.rotation / 90) * 90 % 360)
+        return image if turn is None else cv2.rotate(image, turn)
+
+    def _unreadable(self, reason: object) -> SigntokError:
+        return SigntokError(
+            f"{self.path} is not a readable video ({reason}). Copy it again, or export it as MP4."
+        )

@@ -1,0 +1,94 @@
+"""From tokens to sentences, with one translator or several."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from signtok.core.settings import SearchSettings
+from signtok.core.tokens import Tokens
+from signtok.networks.source import Source, SourceFormat
+from signtok.runtime.devices import keep_freed_memory
+from signtok.search import CtcPrefixScorer, Hypothesis, Scorer, beam_search
+from signtok.search.ranking import choose
+from signtok.text import Vocabulary
+from signtok.translators import Memory, Translator
+
+BATCH_STEPS = 4000
+BATCH_BEAMS = 400
+
+
+class Sentence(NamedTuple):
+    text: str
+    confidence: float
+
+
+class DecoderScorer:
+    """A translator's decoder, as the search sees it. The search itself runs on the CPU."""
+
+    def __init__(self, translator: Translator, memory: Memory) -> None:
+        self.translator, self.state = translator, translator.start(memory)
+        self.device = memory.states.device
+
+    def advance(self, units: Tensor) -> Tensor:
+        states = self.translator.step(self.state, units.to(self.device))
+        return self.translator.output(states).log_softmax(dim=2).cpu()
+
+    def select(self, clips: Tensor | None, parents: Tensor) -> None:
+        self.state.select(None if clips is None else clips.to(self.device), parents.to(self.device))
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Members vote by the mean of their log-probabilities, in float32, so that batching changes nothing."""
+
+    members: Sequence[Translator]
+    source: SourceFormat
+    vocabulary: Vocabulary
+
+    def translate(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[Sentence]:
+        return [self.choose(hypotheses, settings) for hypotheses in self.search(clips, settings)]
+
+    def choose(self, hypotheses: Sequence[Hypothesis], settings: SearchSettings) -> Sentence:
+        units, log_probability = choose(hypotheses, settings.length_penalty, settings.consensus)
+        return Sentence(self.vocabulary.decode(units), math.exp(log_probability / (len(units) + 1)))
+
+    @torch.inference_mode()
+    def search(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[list[Hypothesis]]:
+        keep_freed_memory()
+        lengths = np.array([self.source.length(tokens) for tokens in clips])
+        costs = np.maximum(lengths, BATCH_STEPS * settings.beam / BATCH_BEAMS)
+        found: dict[int, list[Hypothesis]] = {}
+        for batch in batches_by_length(lengths.argsort(kind="stable"), costs, BATCH_STEPS):
+            parts = [self.source.parts(clips[index]) for index in batch]
+            scorers = self._scorers(Source.collate(parts, self.members[0].units.weight.device), settings)
+            hypotheses = beam_search(scorers, len(batch), settings.beam, settings.max_units)
+            found |= zip(batch.tolist(), hypotheses, strict=True)
+        return [found[index] for index in range(len(clips))]
+
+    def _scorers(self, source: Source, settings: SearchSettings) -> list[tuple[float, Scorer]]:
+        scorers: list[tuple[float, Scorer]] = []
+        for member in self.members:
+            memory = member.eval().encode(source)
+            ctc_weight = 0.0
+            if member.ctc is not None and settings.ctc_weight:
+                ctc_weight, spelled = settings.ctc_weight, member.ctc(memory.states).log_softmax(dim=2)
+                scorers.append((ctc_weight, CtcPrefixScorer(spelled.cpu(), memory.real.cpu())))
+            if ctc_weight < 1:
+                scorers.append((1 - ctc_weight, DecoderScorer(member, memory)))
+        return [(weight / len(self.members), scorer) for weight, scorer in scorers]
+
+
+def batches_by_length(order: np.ndarray, costs: np.ndarray, budget: float) -> list[np.ndarray]:
+    """Cut `order` into runs whose padded cost fits the budget. A clip above it gets a batch to itself."""
+    batches, start, widest = [], 0, 0.0
+    for position, cost in enumerate(costs[order].tolist()):
+        widest = max(widest, cost)
+        if position > start and widest * (position - start + 1) > budget:
+            batches.append(order[start:position])
+            start, widest = position, cost
+    return [*batches, order[start:]] if len(order) else []

@@ -1,0 +1,80 @@
+"""A model's folder: JSON and safetensors under fixed names, so that loading one runs no code."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import BaseModel
+from safetensors import SafetensorError
+from safetensors.torch import load_model, save_model
+from torch import nn
+
+from signtok.core.errors import SigntokError
+from signtok.core.files import replacing, write_json
+from signtok.core.settings import Settings
+from signtok.core.tokens import Span
+from signtok.model.ensemble import Ensemble
+from signtok.networks.source import SourceFormat
+from signtok.text import Vocabulary
+from signtok.translators import build_translator
+
+FORMAT = 1
+CARD, VOCABULARY, WEIGHTS = "model.json", "vocabulary.json", "weights.safetensors"
+
+
+class Card(BaseModel):
+    """All that a model knows besides its vocabulary and weights."""
+
+    format: int = FORMAT
+    settings: Settings  # Every value, so that a later release's defaults change nothing.
+    fingerprint: str
+    spans: tuple[Span, ...]
+    longest_clip: int  # In tokens.
+    blind_guess: str
+    dev_scores: dict[str, Any]
+    splits: dict[str, str]  # By clip id, where training made them.
+
+
+def save_folder(folder: Path, card: Card, ensemble: Ensemble) -> None:
+    with replacing(folder / WEIGHTS) as scratch:
+        save_model(nn.ModuleList(ensemble.members), str(scratch))
+        scratch.chmod(folder.stat().st_mode & 0o666)  # safetensors writes for the owner alone.
+    symbols = ensemble.source.symbols
+    write_json(
+        folder / VOCABULARY, {"text": asdict(ensemble.vocabulary), "symbols": symbols and asdict(symbols)}
+    )
+    # Last, because this file marks the model as finished.
+    write_json(folder / CARD, card.model_dump(mode="json"))
+
+
+def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
+    if not (folder / CARD).is_file():
+        raise SigntokError(
+            f"{folder} holds no finished model. Name the folder that 'signtok train -o' wrote, "
+            "or run that command again to finish it."
+        )
+    try:
+        fields = json.loads((folder / CARD).read_bytes())
+        if fields["format"] > FORMAT:
+            raise SigntokError(
+                f"{folder} was written by a newer signtok (format {fields['format']}). Upgrade."
+            )
+        card = Card.model_validate(fields)
+        vocabularies = json.loads((folder / VOCABULARY).read_bytes())
+        text, symbols = vocabularies["text"], vocabularies["symbols"]
+        vocabulary, shape = Vocabulary(**text), card.settings.translator
+        source = SourceFormat(card.spans, symbols and Vocabulary(**symbols), shape.merge_repeats)
+        with torch.random.fork_rng(devices=[]):
+            members = [
+                build_translator(shape, source, len(vocabulary))
+                for _ in range(card.settings.training.members)
+            ]
+        load_model(nn.ModuleList(members), folder / WEIGHTS)
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+        reason = " ".join(str(error).split())[:200]
+        raise SigntokError(
+            f"The model in {folder} is damaged ({reason}). Copy the whole folder again."
+        ) from error
+    return card, Ensemble([member.to(device).eval() for member in members], source, vocabulary)

@@ -1,0 +1,134 @@
+"""A trained model: translate and evaluate."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from signtok.core.errors import SigntokError, raise_all
+from signtok.core.records import Clip, Translation
+from signtok.core.report import log
+from signtok.core.tokens import Span, Tokens
+from signtok.corpora import read_corpus, select_split
+from signtok.corpora.inputs import BoxLike, Time, clip_of
+from signtok.corpora.splits import with_splits
+from signtok.corpora.table import tidy
+from signtok.metrics import score_texts
+from signtok.metrics.scores import check_convention
+from signtok.model.ensemble import Ensemble
+from signtok.model.folder import Card, load_folder
+from signtok.runtime.devices import choose_device
+from signtok.tokenizers import build_tokenizer, tokenize_clips
+
+UNSURE_BELOW = 0.5
+TOO_LONG = 2  # Times the longest training clip.
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    card: Card
+    ensemble: Ensemble
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "Model":
+        model = cls(*load_folder(Path(folder), choose_device()))
+        if build_tokenizer(model.card.settings.tokenizers).fingerprint != model.card.fingerprint:
+            raise SigntokError(
+                f"{folder} was trained on other tokens than its settings give here. Undo any edit to the "
+                "'tokenizer' part of model.json, or upgrade signtok."
+            )
+        return model
+
+    def translate(
+        self, source: str | Path, *, start: Time = None, end: Time = None, box: BoxLike = None
+    ) -> Translation:
+        """One sentence from a video, folder of frames, .pose file or array; or from a string of symbols."""
+        return self.translate_many([source], start=start, end=end, box=box)[0]
+
+    def translate_many(
+        self, sources: Iterable[str | Path], *, start: Time = None, end: Time = None, box: BoxLike = None
+    ) -> list[Translation]:
+        """The same results as `translate` on each, sooner."""
+        if self.ensemble.source.symbols:
+            return self.translate_clips([self._symbol_clip(str(source)) for source in sources])
+        return self.translate_clips([clip_of(source, start, end, box) for source in sources])
+
+    def evaluate(
+        self, corpus: str | Path, split: str = "test", convention: str = "standard"
+    ) -> dict[str, Any]:
+        """Scores with their intervals; under `blind`, those of a guess that ignores the signing."""
+        check_convention(convention)
+        clips = select_split(self._with_saved_splits(read_corpus(Path(corpus)), split), split, corpus)
+        translations = self.translate_clips(clips)
+        if unseen := [one.input for one in translations if one.text is None]:
+            log.warning("%d clips show no signer and count as wrong, such as '%s'.", len(unseen), unseen[0])
+        references = [clip.text for clip in clips]
+        blind = score_texts([self.card.blind_guess] * len(clips), references, convention)
+        return score_texts([one.text or "" for one in translations], references, convention).to_json() | {
+            "no_signer": len(unseen),
+            "blind": {"text": self.card.blind_guess, **blind.values},
+            "translations": [
+                {"id": clip.id, "hypothesis": one.text or "", "reference": clip.text}
+                for clip, one in zip(clips, translations, strict=True)
+            ],
+        }
+
+    def translate_clips(self, clips: Sequence[Clip]) -> list[Translation]:
+        tokens = tokenize_clips(build_tokenizer(self.card.settings.tokenizers), clips)
+        check_spans(clips, tokens, self.card.spans)
+        sentences = iter(
+            self.ensemble.translate([one for one in tokens if one.has_signer], self.card.settings.search)
+        )
+        translations = []
+        for clip, one in zip(clips, tokens, strict=True):
+            text, confidence = next(sentences) if one.has_signer else (None, 0.0)
+            start = None if one.seconds is None else clip.start or 0.0
+            translations.append(
+                Translation(
+                    input=clip.id,
+                    start=start,
+                    end=clip.end or (one.seconds and round((start or 0) + one.seconds, 3)),
+                    text=text,
+                    confidence=confidence,
+                    unsure=confidence < UNSURE_BELOW or len(one) > TOO_LONG * self.card.longest_clip,
+                )
+            )
+        return translations
+
+    def _symbol_clip(self, symbols: str) -> Clip:
+        assert self.ensemble.source.symbols is not None
+        column = self.card.settings.tokenizers[0].column.lower()
+        if set(self.ensemble.source.symbols.units).isdisjoint(tidy(symbols).split()):
+            example = " ".join(self.ensemble.source.symbols.units[:3])
+            raise SigntokError(
+                f"This model translates '{column}' symbols, and knows none in '{symbols}'. "
+                f'Give them in quotes, as in "{example}".'
+            )
+        return Clip(id=symbols, columns={column: tidy(symbols)})
+
+    def _with_saved_splits(self, clips: list[Clip], split: str) -> list[Clip]:
+        """Where training made the split, the same clips must stay held out."""
+        saved = self.card.splits
+        if not any(clip.id in saved for clip in clips):
+            return clips
+        if clips[0].split:
+            held_out = [clip.id for clip in clips if clip.split == "train" and saved.get(clip.id) == "dev"]
+            return with_splits(clips, dict.fromkeys(held_out, "dev"))
+        if (new := sum(clip.id not in saved for clip in clips)) and split != "all":
+            log.warning("%d clips were added after training. Score them with --split new.", new)
+        return with_splits(clips, {clip.id: saved.get(clip.id, "new") for clip in clips})
+
+
+def check_spans(clips: Sequence[Clip], tokens: Sequence[Tokens], spans: tuple[Span, ...]) -> None:
+    """Arrays come from other programs, and may differ in width."""
+    expected = sum(span.size for span in spans)
+    raise_all(
+        [
+            clip.problem(
+                f"'{clip.id}' has {one.array.shape[1]} values a step, not {expected}. "
+                "Make all arrays with one extractor."
+            )
+            for clip, one in zip(clips, tokens, strict=True)
+            if one.spans != spans
+        ]
+    )

@@ -1,0 +1,136 @@
+"""The front end: embed any tokens, shorten the sequence, and mix neighbouring steps."""
+
+from collections.abc import Iterable, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from signtok.core.settings import TranslatorSettings
+from signtok.core.tokens import Span
+from signtok.networks.geometry import describe_points
+from signtok.networks.layers import ConvBlock, Dropout, length_mask
+from signtok.networks.source import Source, SourceFormat
+
+OUTLIER = 6.0  # In standard deviations.
+
+
+class SymbolEmbedding(nn.Module):
+    def __init__(self, count: int, width: int, timed: bool) -> None:
+        super().__init__()
+        self.table = nn.Embedding(count, width)
+        # With merged repeats, each symbol has its own way to show how long it lasts.
+        self.timing = nn.Embedding(count, width) if timed else None
+        self.duration = nn.Linear(12, width) if timed else None
+        for table in filter(None, (self.table, self.timing)):
+            nn.init.normal_(table.weight, std=width**-0.5)
+        self.scale = width**0.5
+
+    def forward(self, source: Source) -> Tensor:
+        numbers, durations = source.parts["symbols"].unbind(dim=2)
+        states = self.table(numbers.long())
+        if self.timing and self.duration:
+            octaves = durations.clamp(min=1).log2()[..., None]
+            bumps = (-(octaves - torch.arange(12).to(octaves) / 2).square() * 2).exp()
+            states = states + self.timing(numbers.long()) * (octaves - 2.5) / 3
+            return states * self.scale + self.duration(bumps)
+        return states * self.scale
+
+
+class PartEmbedding(nn.Module):
+    """Embeds one part. Both hands share one, so that each learns from the other's examples."""
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, span: Span, width: int, dropout: float) -> None:
+        super().__init__()
+        self.is_points = span.kind == "points"
+        size = span.size
+        if self.is_points:
+            size = describe_points(torch.zeros(1, 1, size // 4, 4)).shape[2]
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("scale", torch.ones(size))
+        self.dropout = Dropout(0 if self.is_points else dropout)
+        self.project = nn.Linear(size, width)
+
+    def rows(self, part: Tensor, side: str | None) -> tuple[Tensor, Tensor]:
+        """The steps that hold anything: their values (rows, size), and their flat places (rows,)."""
+        present = (part[..., 3] if self.is_points else part.abs()).amax(dim=2) > 0
+        places = present.flatten().nonzero()[:, 0]
+        if self.is_points and len(places):
+            part = describe_points(part * part.new_tensor([-1, 1, 1, 1]) if side == "left" else part)
+        return part.flatten(0, 1).index_select(0, places).float().view(-1, len(self.mean)), places
+
+    def standardize_by(self, rows: Tensor) -> None:
+        if len(rows) > 1:
+            spread = rows.std(dim=0)
+            self.mean.copy_(rows.mean(dim=0))
+            # The floor keeps a channel that hardly varied in training from exploding later.
+            self.scale.copy_(1 / (spread + 0.1 * spread.mean() + 1e-6))
+
+    def forward(self, part: Tensor, side: str | None) -> Tensor:
+        rows, places = self.rows(part, side)
+        rows = rows.sub_(self.mean).mul_(self.scale).clamp_(-OUTLIER, OUTLIER)
+        rows = functional.silu(self.project(self.dropout(rows)))
+        states = rows.new_zeros(part.shape[0] * part.shape[1], rows.shape[1])
+        return states.index_copy(0, places, rows).unflatten(0, part.shape[:2])
+
+
+class VectorEmbedding(nn.Module):
+    def __init__(self, spans: Sequence[Span], settings: TranslatorSettings) -> None:
+        super().__init__()
+        self.spans = spans
+        # Hands carry most of the message, so body and face get less room.
+        widths = [settings.width // (4 if span.kind == "points" and not span.side else 1) for span in spans]
+        self.parts = nn.ModuleDict(
+            {
+                span.part: PartEmbedding(span, width, settings.feature_dropout)
+                for span, width in zip(spans, widths, strict=True)
+            }
+        )
+        self.join = nn.Linear(sum(widths), settings.width)
+
+    def standardize_by(self, sources: Sequence[Source]) -> None:
+        for part, embedding in self.parts.items():
+            assert isinstance(embedding, PartEmbedding)
+            spans = [span for span in self.spans if span.part == part]
+            rows = [embedding.rows(one.parts[span.name], span.side)[0] for one in sources for span in spans]
+            embedding.standardize_by(torch.cat(rows))
+
+    def forward(self, source: Source) -> Tensor:
+        parts = [self.parts[span.part](source.parts[span.name], span.side) for span in self.spans]
+        return self.join(torch.cat(parts, dim=2))
+
+
+class FrontEnd(nn.Module):
+    def __init__(self, source: SourceFormat, settings: TranslatorSettings) -> None:
+        super().__init__()
+        width, self.shorten = settings.width, settings.shorten
+        self.embedding = (
+            SymbolEmbedding(len(source.symbols), width, source.merge_repeats)
+            if source.symbols
+            else VectorEmbedding(source.spans, settings)
+        )
+        self.fold = nn.Linear(self.shorten * width, width) if self.shorten > 1 else nn.Identity()
+        self.norm = nn.Identity() if source.symbols else nn.LayerNorm(width)
+        self.blocks = nn.ModuleList(ConvBlock(width, settings.dropout) for _ in range(settings.conv_blocks))
+
+    def standardize_by(self, sources: Iterable[Source]) -> None:
+        """Take each channel's mean and spread from a sample of the training clips."""
+        if isinstance(self.embedding, VectorEmbedding):
+            self.embedding.standardize_by(list(sources))
+
+    def forward(self, source: Source) -> tuple[Tensor, Tensor]:
+        """States (clips, steps, width) and their lengths (clips,), both after shortening."""
+        states, lengths = self.embedding(source), source.lengths
+        if self.shorten > 1:
+            states = states * length_mask(lengths, states.shape[1])[..., None]
+            states = functional.pad(states, (0, 0, 0, -states.shape[1] % self.shorten))
+            states = self.fold(states.unflatten(1, (-1, self.shorten)).flatten(2))
+            lengths = (lengths + self.shorten - 1) // self.shorten
+        states = self.norm(states).float()
+        real = length_mask(lengths, states.shape[1])
+        for block in self.blocks:
+            states = block(states, real)
+        return states, lengths

@@ -1,0 +1,67 @@
+"""From a clip's tokens to a padded batch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from signtok.core.tokens import Parts, Span, Tokens, can_mirror, hand_activity, mirror
+from signtok.text import Vocabulary
+
+
+@dataclass(frozen=True)
+class Source:
+    """parts: by span, (clips, steps, ...), padded with zeros. lengths: (clips,)."""
+
+    parts: dict[str, Tensor]
+    lengths: Tensor
+
+    @classmethod
+    def collate(cls, clips: Sequence[Parts], device: torch.device | None = None) -> "Source":
+        lengths = [step_count(parts) for parts in clips]
+        padded = {}
+        for name, first in clips[0].items():
+            batch = np.zeros((len(clips), max(lengths), *first.shape[1:]), first.dtype)
+            for row, parts in zip(batch, clips, strict=True):
+                row[: len(parts[name])] = parts[name]
+            padded[name] = torch.from_numpy(batch).to(device)
+        return cls(padded, torch.tensor(lengths, device=device))
+
+
+def step_count(parts: Parts) -> int:
+    return len(next(iter(parts.values())))
+
+
+@dataclass(frozen=True)
+class SourceFormat:
+    """What a translator's input is made of."""
+
+    spans: tuple[Span, ...]
+    symbols: Vocabulary | None = None
+    merge_repeats: bool = False
+
+    def parts(self, tokens: Tokens) -> Parts:
+        """Symbols become (steps, 2): each one's number, and how many frames it lasts."""
+        if self.symbols is None:
+            return self._right_handed(tokens.parts())
+        numbers = np.array(self.symbols.numbers(tokens.values.tolist()))
+        starts = run_starts(numbers) if self.merge_repeats else np.arange(len(numbers))
+        durations = np.diff(starts, append=len(numbers))
+        return {"symbols": np.stack([numbers[starts], durations], axis=1).astype(np.float32)}
+
+    def length(self, tokens: Tokens) -> int:
+        return len(run_starts(tokens.values)) if self.symbols and self.merge_repeats else len(tokens)
+
+    def _right_handed(self, parts: Parts) -> Parts:
+        """Put the busier hand on the right, so that a clip and its mirror image read alike."""
+        hand = next((span for span in self.spans if span.side == "left" and span.kind == "points"), None)
+        if hand is None or not can_mirror(self.spans):
+            return parts
+        left_handed = hand_activity(parts[hand.name]) > hand_activity(parts[hand.twin])
+        return mirror(parts, self.spans) if left_handed else parts
+
+
+def run_starts(symbols: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.concatenate([[True], symbols[1:] != symbols[:-1]]))

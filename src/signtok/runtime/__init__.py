@@ -1,0 +1,1 @@
+"""Weights, compiled networks and the hardware that they run on."""

@@ -1,0 +1,60 @@
+"""Frozen networks on a CPU, through OpenVINO."""
+
+import sys
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+POOLED = "pooled"  # As an output: the values of the network's one global mean pool.
+
+
+@cache
+def _openvino() -> Any:
+    # OpenVINO reports to an analytics service on import, unless this module cannot be imported.
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    import openvino
+
+    return openvino
+
+
+@cache
+def _core() -> Any:
+    return _openvino().Core()
+
+
+def precision() -> str:
+    """bf16 only where the processor has it: emulated, it is slower."""
+    return "bf16" if "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
+
+
+class ImageNetwork:
+    """One square RGB picture in, named outputs out, on one thread. Unused outputs are never computed."""
+
+    def __init__(self, path: Path, outputs: Sequence[str], low: float = 0.0) -> None:
+        """The network expects values from `low` to 1."""
+        openvino = _openvino()
+        model = _core().read_model(path)
+        ports = {port.any_name: port.node.input_value(0) for port in model.outputs}
+        ports |= {POOLED: node.output(0) for node in model.get_ops() if node.get_type_name() == "ReduceMean"}
+        model = openvino.Model([ports[name] for name in outputs], model.get_parameters())
+        steps = openvino.preprocess.PrePostProcessor(model)
+        steps.input().tensor().set_element_type(openvino.Type.u8)
+        scaling = steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255 / (1 - low))
+        if low:
+            scaling.mean(-low)
+        config = {
+            "INFERENCE_NUM_THREADS": 1,
+            "INFERENCE_PRECISION_HINT": precision(),
+            "ENABLE_CPU_PINNING": False,
+        }
+        self._request = _core().compile_model(steps.build(), "CPU", config).create_infer_request()
+        self._input = self._request.get_input_tensor().data[0]
+        self.size = self._input.shape[0]
+
+    def __call__(self, image: np.ndarray) -> list[np.ndarray]:
+        """image: (size, size, 3), uint8. The outputs lose their batch axis, and last until the next call."""
+        self._input[:] = image
+        return [output[0] for output in self._request.infer(share_outputs=True).to_tuple()]

@@ -1,0 +1,86 @@
+"""The folder of cached tracks and tokens."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import platformdirs
+
+from signtok.core.files import digest, file_digest, replacing
+from signtok.store.arrays import StoredArray
+
+SHELVES = ("tracks", "tokens", "hashes")
+
+
+def _default_root() -> Path:
+    base = os.environ.get("SIGNTOK_CACHE") or platformdirs.user_cache_path("signtok") / "store"
+    return Path(base).expanduser().absolute()
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path = field(default_factory=_default_root)
+
+    def get(self, shelf: str, key: str) -> StoredArray | None:
+        return StoredArray.open(self._path(shelf, f"{key}.npy"))
+
+    def put(
+        self, shelf: str, key: str, blocks: Iterable[np.ndarray], facts: Mapping[str, Any]
+    ) -> StoredArray:
+        return StoredArray.write(self._path(shelf, f"{key}.npy"), blocks, facts)
+
+    def content_hash(self, path: Path) -> str:
+        """Of a file, or of the files in a folder. Remembered while sizes and times stay the same."""
+        if remembered := self.remembered_hash(path):
+            return remembered
+        memo, files = self._memo(path), _files(path)
+        content = digest([(file.name if file != path else "", file_digest(file)) for file in files])
+        with replacing(memo) as scratch:
+            scratch.write_text(content)
+        return content
+
+    def remembered_hash(self, path: Path) -> str | None:
+        try:
+            content = self._memo(path).read_text("latin-1")
+        except OSError:
+            return None
+        return content if re.fullmatch("[0-9a-f]{64}", content) else None
+
+    def free_bytes(self) -> int:
+        self.root.mkdir(parents=True, exist_ok=True)
+        return shutil.disk_usage(self.root).free
+
+    def info(self) -> dict[str, Any]:
+        files = {shelf: list(self._shelf(shelf).glob("*/*")) for shelf in SHELVES}
+        size = sum(file.stat().st_size for shelf in SHELVES for file in files[shelf])
+        counts = {shelf: sum(file.name[0] != "." for file in files[shelf]) for shelf in ("tracks", "tokens")}
+        return {"path": str(self.root), **counts, "bytes": size}
+
+    def clear(self) -> None:
+        """Only the store's own folders go: SIGNTOK_CACHE may name one that holds other things."""
+        for shelf in SHELVES:
+            if self._shelf(shelf).exists():
+                shutil.rmtree(self._shelf(shelf))
+
+    def _shelf(self, shelf: str) -> Path:
+        return self.root / "signtok-v1" / shelf
+
+    def _path(self, shelf: str, name: str) -> Path:
+        return self._shelf(shelf) / name[:2] / name
+
+    def _memo(self, path: Path) -> Path:
+        # The change time catches a file that was replaced with its modification time kept.
+        stats = [(file.name, file.stat()) for file in _files(path)]
+        stamps = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
+        return self._path("hashes", digest(str(path.resolve()), stamps))
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return sorted(file for file in path.iterdir() if file.is_file() and file.name[0] != ".")

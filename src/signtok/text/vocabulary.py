@@ -1,0 +1,78 @@
+"""Words, characters or subwords, learned from the training sentences."""
+
+import base64
+import io
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import sentencepiece
+
+PAD, UNKNOWN, END = 0, 1, 2  # PAD is also CTC's blank; END also starts a sentence.
+RESERVED = 3
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    unit: str
+    units: Sequence[str]  # Without the reserved three, so that no user's word can be taken for one.
+    subword_model: str | None = None  # SentencePiece's, in base64.
+
+    @classmethod
+    def learn(cls, sentences: Iterable[str], unit: str, subwords: int = 0) -> "Vocabulary":
+        if unit == "subword":
+            return cls._learn_subwords(list(sentences), subwords)
+        counts = Counter(piece for sentence in sentences for piece in _split(sentence, unit))
+        return cls(unit, sorted(counts, key=lambda piece: (-counts[piece], piece)))
+
+    @classmethod
+    def _learn_subwords(cls, sentences: list[str], size: int) -> "Vocabulary":
+        model = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(sentences),
+            model_writer=model,
+            model_type="bpe",
+            vocab_size=max(size, len(set("".join(sentences))) + RESERVED + 1),
+            hard_vocab_limit=False,
+            character_coverage=1.0,
+            normalization_rule_name="identity",
+            max_sentence_length=1 << 20,
+            pad_id=PAD,
+            unk_id=UNKNOWN,
+            eos_id=END,
+            bos_id=-1,
+            minloglevel=2,
+        )
+        pieces = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
+        units = [pieces.id_to_piece(number) for number in range(RESERVED, len(pieces))]
+        return cls("subword", units, base64.b64encode(model.getvalue()).decode())
+
+    def __len__(self) -> int:
+        return RESERVED + len(self.units)
+
+    def encode(self, sentence: str) -> list[int]:
+        if self.subword_model:
+            return self._pieces.encode(sentence)
+        return self.numbers(_split(sentence, self.unit))
+
+    def numbers(self, units: Iterable[str]) -> list[int]:
+        return [self._numbers.get(unit, UNKNOWN) for unit in units]
+
+    def decode(self, numbers: Iterable[int]) -> str:
+        units = [self.units[number - RESERVED] for number in numbers if number >= RESERVED]
+        text = (" " if self.unit == "word" else "").join(units)
+        return " ".join((text.replace("▁", " ") if self.subword_model else text).split())
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {unit: number for number, unit in enumerate(self.units, RESERVED)}
+
+    @cached_property
+    def _pieces(self) -> Any:
+        return sentencepiece.SentencePieceProcessor(model_proto=base64.b64decode(self.subword_model or ""))
+
+
+def _split(sentence: str, unit: str) -> list[str]:
+    return sentence.split() if unit == "word" else list(sentence)

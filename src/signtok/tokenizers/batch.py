@@ -1,0 +1,62 @@
+"""Tokenize many clips: check them all first, then share the work among the cores."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from signtok.core.errors import SigntokError, raise_all
+from signtok.core.records import Clip
+from signtok.core.report import duration_text, log, size_text
+from signtok.core.tokens import Tokens
+from signtok.engine.workers import core_count, map_clips
+from signtok.runtime.weights import fetch_weights
+from signtok.store import Store
+from signtok.tokenizers.base import Tokenizer, Work
+from signtok.tokenizers.symbols import Symbols
+
+
+def tokenize_clips(tokenizer: Tokenizer, clips: Sequence[Clip]) -> list[Tokens]:
+    if isinstance(tokenizer, Symbols) and clips and tokenizer.column not in clips[0].columns:
+        raise SigntokError(
+            f"{clips[0].origin.rpartition(', row')[0]} has no '{tokenizer.column}' column (its columns: "
+            f"{', '.join(clips[0].columns)}). Name the signing's column 'video', 'pose' or 'features'; "
+            "for symbols, name theirs with --set tokenizer.column=NAME."
+        )
+    store = Store()
+    done: dict[int, Tokens] = {}
+    pending: dict[int, Work] = {}
+    problems = []
+    for index, clip in enumerate(clips):
+        try:
+            if tokens := tokenizer.ready(clip, store):
+                done[index] = tokens
+            else:
+                pending[index] = tokenizer.check(clip)
+        except SigntokError as error:
+            problems.append(clip.problem(error))
+    raise_all(problems)
+
+    if pending:
+        work = sum(pending.values(), Work())
+        prepare(work, len(pending), store)
+        costs = [one.seconds for one in pending.values()]
+        todo = [clips[index] for index in pending]
+        made = map_clips(partial(tokenizer.tokenize, store=store), todo, costs, "Tokenizing")
+        done |= zip(pending, made, strict=True)
+    return [done[index] for index in range(len(clips))]
+
+
+def prepare(work: Work, count: int, store: Store) -> None:
+    """Before long work: say what it will cost, and make sure of the disk and the weights."""
+    workers = min(core_count(), count)
+    if work.size > store.free_bytes():
+        raise SigntokError(
+            f"This needs {size_text(work.size)}, and {store.root} has {size_text(store.free_bytes())} "
+            "free. Make room, or point SIGNTOK_CACHE at a larger disk."
+        )
+    if work.seconds > 10:
+        time, size = duration_text(work.seconds / workers), size_text(work.size)
+        log.info(
+            "%d clips to read on %d cores: about %s, and %s in %s", count, workers, time, size, store.root
+        )
+    if work.needs_tracker:
+        fetch_weights()

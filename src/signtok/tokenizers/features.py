@@ -1,0 +1,49 @@
+"""Arrays that another program made."""
+
+import numpy as np
+
+from signtok.core.errors import SigntokError
+from signtok.core.files import digest
+from signtok.core.records import Clip
+from signtok.core.tokens import Span, Tokens
+from signtok.store import Store
+from signtok.tokenizers.base import CachedTokenizer, Work
+
+LARGEST = float(np.finfo(np.float16).max)
+
+
+class Features(CachedTokenizer):
+    columns = ("features",)
+
+    @property
+    def fingerprint(self) -> str:
+        return digest("Features", 1)
+
+    def check(self, clip: Clip) -> Work:
+        size = self._open(clip).size
+        return Work(size * 1e-8, size * 2)
+
+    def compute(self, clip: Clip, store: Store) -> Tokens:
+        array = self._open(clip)
+        if not (np.abs(array) <= LARGEST).all():
+            raise SigntokError(
+                f"{clip.features} holds NaN, or values beyond ±{LARGEST:.0f}. Replace them, or scale the array."
+            )
+        values = array.reshape(len(array), -1).astype(np.float16)
+        return Tokens(array=values, spans=(Span("features", "features", values.shape[1]),))
+
+    def _open(self, clip: Clip) -> np.ndarray:
+        path = self.input_of(clip)
+        if clip.start or clip.end:
+            raise SigntokError(
+                f"{path} has no rate, so times cannot cut it. Cut the array, and leave them out."
+            )
+        try:
+            array = np.lib.format.open_memmap(path, mode="r")  # Never unpickles.
+        except (OSError, ValueError) as error:
+            raise SigntokError(f"{path} is not a .npy array of numbers. Write it with numpy.save.") from error
+        if array.ndim < 2 or not array.size or array.dtype.kind not in "fiub":
+            raise SigntokError(
+                f"{path} is {array.dtype} of shape {array.shape}. Save numbers as (steps, values)."
+            )
+        return array

@@ -1,0 +1,81 @@
+"""Keypoints of the hands and upper body, from a video or a .pose file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from signtok.core.errors import SigntokError
+from signtok.core.files import digest
+from signtok.core.pose import BODY_MIRROR, FACE_MIRROR, FOUND, SIDES, Pose
+from signtok.core.records import Clip
+from signtok.core.settings import TokenizerSettings
+from signtok.core.tokens import Span, Tokens, hand_activity, mirror
+from signtok.corpora.poses import read_pose
+from signtok.media import probe
+from signtok.store import Store
+from signtok.tokenizers.base import CachedTokenizer, Work, tracking_work
+from signtok.tokenizers.normalize import in_frame, object_2d, signer_frame
+from signtok.tracking.tracks import track_clip, tracker_fingerprint
+
+RECIPE = 1  # Raise it with any change to the tokens, and keep the old one for saved models.
+LONGEST_CLIP = 300.0  # Seconds.
+SIGNER_FRAMES = 3  # A hand in fewer frames than this, or than a third of a short clip, is a fluke.
+
+
+@dataclass(frozen=True)
+class Keypoints(CachedTokenizer):
+    settings: TokenizerSettings
+    columns = ("pose", "video")
+    bytes_a_frame = 500
+
+    @cached_property
+    def fingerprint(self) -> str:
+        tracker = tracker_fingerprint(self.settings.tracker, self.settings.fps)
+        return digest(type(self).__name__, RECIPE, self.settings.region, self.settings.normalize, tracker)
+
+    def check(self, clip: Clip) -> Work:
+        path, fps = self.input_of(clip), self.settings.fps
+        from_video = path == clip.video
+        seconds = probe(clip).seconds if from_video else len(read_pose(clip, fps)) / fps
+        if seconds > LONGEST_CLIP:
+            raise SigntokError(
+                f"{path} runs for {seconds:.0f} s, and a clip is one sentence of at most {LONGEST_CLIP:.0f} s. "
+                "Give each sentence's start and end."
+            )
+        frames = seconds * fps
+        own = Work(frames * 2e-5, frames * self.bytes_a_frame)
+        return own + tracking_work(frames) if from_video else own
+
+    def compute(self, clip: Clip, store: Store) -> Tokens:
+        if clip.pose:
+            return self.assemble(read_pose(clip, self.settings.fps), {})
+        return self.assemble(track_clip(clip, self.settings.tracker, self.settings.fps, store).pose(), {})
+
+    def assemble(self, pose: Pose, shapes: Mapping[str, np.ndarray], face: bool = False) -> Tokens:
+        """The region's spans. shapes: for each side, features (frames, size) to go with its keypoints."""
+        points = {f"{side}_hand": pose.hand(side) for side in SIDES} | {"body": pose.body, "face": pose.face}
+        spans = [Span("hand", "points", pose.hand(side)[0].size, side) for side in SIDES]
+        if self.settings.region == "full":
+            spans.append(Span("body", "points", pose.body[0].size, mirror_order=BODY_MIRROR))
+            if face:
+                spans.append(Span("face", "points", pose.face[0].size, mirror_order=FACE_MIRROR))
+        origin, unit = signer_frame(pose)
+        parts = {span.name: in_frame(points[span.name], origin, unit) for span in spans}
+        left_handed = hand_activity(parts["left_hand"]) > hand_activity(parts["right_hand"])
+        if self.settings.normalize == "object2d":
+            parts = {name: object_2d(part) for name, part in parts.items()}
+        for side, features in shapes.items():
+            spans.append(Span("hand_shape", "features", features.shape[1], side))
+            parts[spans[-1].name] = features
+        if self.settings.region == "dominant":
+            parts = mirror(parts, spans) if left_handed else parts
+            spans = [span for span in spans if span.side == "right"]
+
+        values = np.concatenate(
+            [parts[span.name].reshape(len(pose), -1) for span in spans], 1, dtype=np.float16
+        )
+        seen = (np.maximum(pose.left_hand, pose.right_hand)[..., 3].max(axis=1) > FOUND).sum()
+        has_signer = bool(seen >= min(SIGNER_FRAMES, len(pose) / 3))
+        return Tokens(array=values, spans=tuple(spans), has_signer=has_signer, seconds=len(pose) / pose.fps)

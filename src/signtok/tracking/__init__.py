@@ -1,0 +1,1 @@
+"""Body, hands and face, on MediaPipe's networks."""

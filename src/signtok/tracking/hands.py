@@ -1,0 +1,143 @@
+"""Following both hands: from their last place, else from the body's wrists, else from palms."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from signtok.tracking.body import WRIST, Body
+from signtok.tracking.detection import detect_palms
+from signtok.tracking.hand import LEFT, RIGHT, Hand, read_hand, rough_region, wrist_region
+from signtok.tracking.regions import Region, inside
+
+VISIBLE_WRIST = 0.1
+SURE = 0.8  # The presence that a hand needs when only the palm detector points to it.
+CERTAIN = 0.9
+SEARCH_EVERY = 6  # Frames between searches for palms, unless the last hand is gone and no body shows where.
+MOVED = 0.2  # In sides of a crop: a hand that has moved further was partly outside it.
+
+Pair = list[Hand | None]
+
+
+class HandsTracker:
+    def __init__(self) -> None:
+        self.hands: Pair = [None, None]
+        self._last_places: list[Region | None] = [None, None]
+        self._next_search = 0
+
+    def update(
+        self,
+        image: np.ndarray,
+        frame: int,
+        body: Body | None,
+        fresh_body: Callable[[], Body | None],
+        alone: bool,
+    ) -> None:
+        """`body` may be a few frames old; `fresh_body` reads it from this frame, which costs time."""
+        had_hands = any(hand and hand.found for hand in self.hands)
+        self.hands = [_follow(image, hand) for hand in self.hands]
+        if body and body.is_whole and any(self._is_astray(image, body, side) for side in (LEFT, RIGHT)):
+            body = fresh_body()
+        guide = body if body and body.is_whole else None
+        if guide:
+            for side in (LEFT, RIGHT):
+                self._check_at_wrist(image, guide, side)
+        self._drop_duplicate(guide)
+        self._correct_side()
+
+        found = sum(bool(hand and hand.found) for hand in self.hands)
+        due = frame >= self._next_search
+        if (not found and (due or had_hands or not guide)) or (found == 1 and due and not guide):
+            self._next_search = frame + SEARCH_EVERY
+            for palm in detect_palms(image):
+                self._adopt(image, palm, body if guide or not alone else None, alone)
+        for hand in self.hands:
+            if hand and hand.found:
+                self._last_places[hand.side] = hand.region
+
+    def swap_sides(self, hands: Pair) -> None:
+        self.hands = hands
+        self._last_places.reverse()
+
+    def _is_astray(self, image: np.ndarray, body: Body, side: int) -> bool:
+        """Whether this hand is not where the body's wrist says that it should be."""
+        hand, wrist = self.hands[side], body.points[WRIST + side]
+        if wrist[3] <= VISIBLE_WRIST:
+            return False
+        if hand and hand.found:
+            return not _belongs(hand, body)
+        rough = rough_region(body, side)
+        return inside(np.array(rough[:2]), image, 0.15 * rough.side)
+
+    def _check_at_wrist(self, image: np.ndarray, body: Body, side: int) -> None:
+        hand = self.hands[side]
+        if self._is_astray(image, body, side):
+            at_wrist = read_hand(image, wrist_region(image, body, side), side)
+            if not (hand and hand.found and _outlives(hand, at_wrist, body)):
+                hand = self.hands[side] = at_wrist
+        if hand:
+            hand.at_wrist = _belongs(hand, body)
+
+    def _drop_duplicate(self, body: Body | None) -> None:
+        """When one hand hides the other, both crops find the one in front."""
+        left, right = self.hands
+        if left and right and left.found and right.found and left.is_same(right):
+            loser = min(left, right, key=lambda hand: hand.side_belief - _wrist_gap(hand, body, hand.side))
+            loser.presence *= 0.25
+
+    def _correct_side(self) -> None:
+        """A new, lone hand changes sides if the network is certain, both ways round, that it is the other."""
+        found = [hand for hand in self.hands if hand and hand.found]
+        if len(found) == 1 and found[0].side_belief < 1 - CERTAIN and not self._last_places[found[0].side]:
+            other = found[0].as_other_side()
+            if other.found and other.side_belief > CERTAIN:
+                self.hands[found[0].side], self.hands[other.side] = None, other
+
+    def _adopt(self, image: np.ndarray, palm: Region, body: Body | None, alone: bool) -> None:
+        known = [hand for hand in self.hands if hand and hand.found]
+        if len(known) == 2 or any(palm.distance(hand.next_region) < 0.35 for hand in known):
+            return
+        # Among other people, only a palm at the signer's own wrist counts.
+        if not alone and not (body and any(palm.distance(rough_region(body, side)) < 0.5 for side in (0, 1))):
+            return
+        side = 1 - known[0].side if known else self._side_last_seen_at(palm)
+        hand = read_hand(image, palm, RIGHT if side is None else side)
+        if hand.presence < SURE:
+            return
+        if side is None and hand.side_belief < 0.5:
+            hand = hand.as_other_side()
+        hand = read_hand(image, hand.next_region, hand.side)
+        if hand.presence >= SURE and not any(hand.is_same(other) for other in known):
+            self.hands[hand.side] = hand
+
+    def _side_last_seen_at(self, palm: Region) -> int | None:
+        gaps = [palm.distance(place) if place else math.inf for place in self._last_places]
+        return gaps.index(min(gaps)) if min(gaps) < 1 else None
+
+
+def _follow(image: np.ndarray, before: Hand | None) -> Hand | None:
+    if before is None or not before.found:
+        return None
+    hand = read_hand(image, before.next_region, before.side)
+    if hand.found and hand.region.distance(hand.next_region) > MOVED:
+        hand = max(read_hand(image, hand.next_region, hand.side), hand, key=lambda one: one.found)
+    return hand
+
+
+def _outlives(tracked: Hand, at_wrist: Hand, body: Body) -> bool:
+    """Whether to trust a tracked hand over the body, whose wrist is elsewhere."""
+    if at_wrist.found:
+        return tracked.side_belief > at_wrist.side_belief + 0.5
+    return tracked.side_belief >= SURE or _wrist_gap(tracked, body, 1 - tracked.side) > 0.3
+
+
+def _wrist_gap(hand: Hand, body: Body | None, side: int) -> float:
+    """In sides of the hand's crop."""
+    if body is None:
+        return 0.0
+    return math.dist(hand.points[0, :2], body.points[WRIST + side, :2]) / max(hand.next_region.side, 1e-6)
+
+
+def _belongs(hand: Hand, body: Body) -> bool:
+    gap = _wrist_gap(hand, body, hand.side)
+    return gap < 0.35 and gap < _wrist_gap(hand, body, 1 - hand.side) + 0.1

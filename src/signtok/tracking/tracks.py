@@ -1,0 +1,68 @@
+"""Tracks in the store: a clip is tracked once, for every tokenizer."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from signtok.core.files import digest
+from signtok.core.pose import BODY_POINTS, FACE_POINTS, FOUND, HOLISTIC_BODY, Pose
+from signtok.core.records import Clip
+from signtok.core.settings import TrackerSettings
+from signtok.media import read_frames
+from signtok.runtime.weights import NETWORKS
+from signtok.store import Store, StoredArray
+from signtok.tracking.tracker import Tracker
+
+RECIPE = 1  # Raise it with any change to what the tracker gives, and keep the old one for saved models.
+SECONDS_A_FRAME = 0.012  # A rough cost on one laptop core, for estimates.
+
+
+def tracker_fingerprint(settings: TrackerSettings, fps: float) -> str:
+    return digest("tracker", RECIPE, NETWORKS, settings.model_dump(), float(fps))
+
+
+def track_clip(clip: Clip, settings: TrackerSettings, fps: float, store: Store) -> "Track":
+    assert clip.video is not None
+    key = clip.key(store.content_hash(clip.video), tracker_fingerprint(settings, fps))
+    stored = store.get("tracks", key)
+    if stored is None:
+        cv2.setNumThreads(1)  # On crops this small, more threads only add waiting.
+        stored = store.put("tracks", key, Tracker(settings).track(read_frames(clip, fps)), {})
+    return Track(stored, fps)
+
+
+@dataclass(frozen=True)
+class Track:
+    """Coordinates are those of the clip's box, if it has one."""
+
+    records: StoredArray
+    fps: float
+
+    def __len__(self) -> int:
+        return self.records.shape[0]
+
+    def found(self) -> np.ndarray:
+        """(frames, 2), bool: the left and the right hand."""
+        return np.concatenate([block["presence"] > FOUND for block in self.records.blocks()])
+
+    def features(self) -> np.ndarray:
+        """(frames, 2, 1152), float16."""
+        return np.asarray(self.records)["features"]
+
+    def pose(self) -> Pose:
+        body, face, left, right = points_of(np.asarray(self.records), FACE_POINTS)
+        upper_body = body[:, [HOLISTIC_BODY.index(name) for name in BODY_POINTS]]
+        return Pose(body=upper_body, left_hand=left, right_hand=right, face=face, fps=self.fps)
+
+
+def points_of(records: np.ndarray, face_points: tuple[int, ...] = ()) -> list[np.ndarray]:
+    """Body, face, left hand and right hand, each (frames, points, 4): x, y, z, confidence."""
+    centre = records["face_centre"][:, None]
+    face = records["face"][:, face_points or slice(None)] + centre[..., :3]
+    hands = _with_confidence(records["hands"], records["presence"][..., None, None])
+    return [records["body"], _with_confidence(face, centre[..., 3:]), hands[:, 0], hands[:, 1]]
+
+
+def _with_confidence(points: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    return np.concatenate([points, np.broadcast_to(confidence, (*points.shape[:-1], 1))], axis=-1)

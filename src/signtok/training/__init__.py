@@ -1,0 +1,1 @@
+"""Fitting a translator to a corpus."""

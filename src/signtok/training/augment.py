@@ -1,0 +1,83 @@
+"""Random changes to a clip's stored tokens that keep its meaning."""
+
+import numpy as np
+
+from signtok.core.settings import AugmentSettings
+from signtok.core.tokens import Parts, can_mirror, mirror
+from signtok.networks.source import SourceFormat, step_count
+from signtok.text import UNKNOWN
+from signtok.text.vocabulary import RESERVED
+
+
+def augment(parts: Parts, source: SourceFormat, settings: AugmentSettings, rng: np.random.Generator) -> Parts:
+    """The input is left as it is."""
+    if source.symbols:
+        return {"symbols": _disturb_symbols(parts["symbols"], source, settings, rng)}
+    steps = warp_time(step_count(parts), settings.speed, rng)
+    parts = {name: part[steps] for name, part in parts.items()}
+    if can_mirror(source.spans) and rng.random() < settings.mirror:
+        parts = mirror(parts, source.spans)
+    if settings.affine:
+        _warp_points(parts, source, settings.affine, rng)
+    for side in ("left", "right"):
+        if rng.random() < settings.drop_hand:
+            _blank(parts, [span.name for span in source.spans if span.side == side], 0.4, rng)
+    _blank(parts, list(parts), 2 * settings.time_mask, rng)
+    return parts
+
+
+def warp_time(count: int, speed: float, rng: np.random.Generator) -> np.ndarray:
+    """The steps to take for another tempo, which also drifts within the clip."""
+    if not speed:
+        return np.arange(count)
+    new_count = max(1, round(count * (1 + speed) ** rng.uniform(-1, 1)))
+    times = (np.arange(new_count) + rng.random()) / new_count
+    times += speed * rng.uniform(-1, 1) * np.sin(np.pi * times) / np.pi
+    return np.minimum((times * count).astype(int), count - 1)
+
+
+def _blank(parts: Parts, names: list[str], most: float, rng: np.random.Generator) -> None:
+    """Erase one stretch, of at most this share of the clip."""
+    count = step_count(parts)
+    length = int(rng.uniform(0, min(most, 1)) * count)
+    start = rng.integers(count - length + 1)
+    for name in names:
+        parts[name][start : start + length] = 0
+
+
+def _warp_points(parts: Parts, source: SourceFormat, strength: float, rng: np.random.Generator) -> None:
+    """Another camera: turn, stretch, shear and shift all points alike. Features are left alone."""
+    angle = rng.normal(0, 0.12 * strength)
+    turn = np.array([[np.cos(angle), -np.sin(angle), 0], [np.sin(angle), np.cos(angle), 0], [0, 0, 1]])
+    stretch = np.eye(3) + rng.normal(0, 0.1 * strength, (3, 3)) * [[1, 1, 0], [1, 1, 0], [1, 1, 1]]
+    warp = np.eye(4, dtype=np.float32)
+    warp[:3, :3] = turn @ stretch * np.exp(rng.normal(0, 0.1 * strength))
+    shift = np.array([*rng.normal(0, 0.1 * strength, 2), 0, 0], np.float32)
+    for span in source.spans:
+        if span.kind == "points":
+            points = parts[span.name]
+            warped = (points.reshape(-1, 4) @ warp + shift).reshape(points.shape)
+            parts[span.name] = warped * (points[..., 3:] > 0)
+
+
+def _disturb_symbols(
+    symbols: np.ndarray, source: SourceFormat, settings: AugmentSettings, rng: np.random.Generator
+) -> np.ndarray:
+    """Mask, replace and drop symbols, as a recognizer would. symbols: (steps, 2), number and duration."""
+    assert source.symbols is not None
+    symbols = symbols.copy()
+    if source.merge_repeats:
+        symbols[:, 1] *= (1 + settings.speed) ** (
+            rng.uniform(-0.5, 0.5) + rng.uniform(-0.5, 0.5, len(symbols))
+        )
+    draws = rng.random(len(symbols)) / max(settings.symbol_noise, 1e-12)
+    if draws.min() >= 1:
+        return symbols
+    symbols[draws < 1 / 3, 0] = UNKNOWN
+    replaced = (draws >= 1 / 3) & (draws < 2 / 3)
+    # Symbols are numbered by frequency, so a log-uniform number is about as common as a real one.
+    symbols[replaced, 0] = (
+        RESERVED - 1 + np.floor((len(source.symbols.units) + 1) ** rng.random(replaced.sum()))
+    )
+    kept = (draws < 2 / 3) | (draws >= 1)
+    return symbols[kept] if kept.any() else symbols

@@ -1,0 +1,112 @@
+"""Train an ensemble's members side by side, each with its own checkpoint, and show how they do."""
+
+import json
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_model, save_model
+
+from signtok.core.files import replacing, write_json
+from signtok.core.report import log, progress
+from signtok.engine.loop import Budget, Status, Trainer, saved_status
+from signtok.engine.workers import core_count, run_jobs
+from signtok.training.plan import Plan, workers_for
+from signtok.training.task import TranslationTask
+from signtok.translators import Translator, build_translator
+
+MOST_THREADS = 4  # For one member; more only wait for each other.
+Curve = list[dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Member:
+    folder: Path
+    number: int
+
+    def file(self, name: str) -> Path:
+        return self.folder / f"{self.number}.{name}"
+
+    def saved_status(self) -> Status:
+        return saved_status(self.file("checkpoint.safetensors"))
+
+    def news(self) -> dict[str, Any]:
+        try:
+            return json.loads(self.file("status.json").read_bytes())
+        except OSError:
+            return {"progress": 0, "curve": []}
+
+
+def train_members(
+    task: TranslationTask, plan: Plan, members: list[Member], device: torch.device
+) -> list[Translator]:
+    workers = workers_for(plan.members, device)
+    with _showing(members):
+        work = partial(_train, task, plan.budget, device)
+        list(run_jobs(work, members, workers, min(core_count() // workers, MOST_THREADS)))
+    translators = [
+        build_translator(task.settings.translator, task.source, len(task.vocabulary)) for _ in members
+    ]
+    for translator, member in zip(translators, members, strict=True):
+        load_model(translator, member.file("weights.safetensors"))
+    return [translator.to(device) for translator in translators]
+
+
+def _train(task: TranslationTask, budget: Budget, device: torch.device, member: Member) -> None:
+    settings = task.settings.training
+    torch.manual_seed(settings.seed * 1000 + member.number)
+    translator = task.build().to(device)
+    trainer = Trainer(translator, translator.tables(), settings, [settings.seed, member.number])
+    reported = 0.0
+
+    def report(status: Status) -> None:
+        nonlocal reported
+        if status.progress == 1 or time.monotonic() - reported > 0.5:
+            reported = time.monotonic()
+            write_json(member.file("status.json"), {"progress": status.progress, "curve": status.curve})
+
+    averaged = trainer.fit(task, budget, member.file("checkpoint.safetensors"), report)
+    report(trainer.status)
+    with replacing(member.file("weights.safetensors")) as scratch:
+        save_model(averaged, str(scratch))
+
+
+@contextmanager
+def _showing(members: list[Member]) -> Iterator[None]:
+    """Members may be other processes, so their news comes by file."""
+    stop = threading.Event()
+    shown = [len(member.news()["curve"]) for member in members]
+
+    def watch() -> None:
+        with progress("Training", len(members)) as show:
+            while True:
+                stopped = stop.wait(0.5)
+                news = [member.news() for member in members]
+                show(sum(one["progress"] for one in news))
+                for number, one in enumerate(news):
+                    for point in one["curve"][shown[number] :]:
+                        log.info("Member %d of %d: %s", number + 1, len(members), _describe(point))
+                    shown[number] = len(one["curve"])
+                if stopped:
+                    return
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        watcher.join()
+
+
+def _describe(point: dict[str, float]) -> str:
+    scores = [
+        f"{name.replace('_', ' ')} {value:.1f}" for name, value in point.items() if name.startswith("dev")
+    ]
+    return ", ".join([f"epoch {point['epoch']:.0f}", f"loss {point['loss']:.2f}", *scores])

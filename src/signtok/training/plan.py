@@ -1,0 +1,73 @@
+"""How many members to train, how many at once, and for how long."""
+
+import math
+import time
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from signtok.engine.loop import Budget, Trainer
+from signtok.engine.workers import core_count
+from signtok.training.defaults import useful_epochs
+from signtok.training.task import TranslationTask
+
+MOST_MEMBERS = 8  # Each makes translating slower, and the gain levels off.
+LONGEST_RUN = 2  # Times the useful epochs, however many minutes there are.
+TUNING_SHARE = 0.05
+WORKER_START_SECONDS = 3.0
+PROBE_STEPS = 4
+
+
+@dataclass(frozen=True)
+class Plan:
+    members: int
+    budget: Budget  # Of each member.
+
+
+def workers_for(members: int, device: torch.device) -> int:
+    """Small networks use a second core badly, so each core trains a member of its own."""
+    return min(members, core_count()) if device.type == "cpu" else 1
+
+
+def make_plan(task: TranslationTask, device: torch.device, began: float) -> Plan:
+    """`began` is when fitting started, by `time.monotonic`."""
+    settings = task.settings.training
+    batches = task.batches(np.random.default_rng(0))
+    useful = useful_epochs(len(batches), task.source.symbols is not None)
+    has_length = bool(settings.epochs or settings.steps)
+    if not settings.minutes:
+        return Plan(settings.members, Budget(settings.epochs if has_length else useful, settings.steps))
+
+    def seconds_left() -> float:
+        return (
+            60 * (settings.minutes or 0) * (1 - TUNING_SHARE)
+            - (time.monotonic() - began)
+            - WORKER_START_SECONDS
+        )
+
+    members = settings.members
+    if "members" not in settings.model_fields_set and not has_length:
+        at_once = workers_for(MOST_MEMBERS, device)
+        one_run = useful * len(batches) * _seconds_a_step(task, batches, device)
+        members = at_once * int(np.clip(seconds_left() / one_run + 0.2, 1, MOST_MEMBERS // at_once))
+    rounds = math.ceil(members / workers_for(members, device))
+    epochs = settings.epochs if has_length else LONGEST_RUN * useful
+    return Plan(
+        members, Budget(epochs, settings.steps, max(seconds_left() / rounds, 10 * settings.minutes / rounds))
+    )
+
+
+def _seconds_a_step(task: TranslationTask, batches: list[np.ndarray], device: torch.device) -> float:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        translator = task.build().to(device)
+        trainer = Trainer(translator, translator.tables(), task.settings.training, [0])
+        clock = []
+        for batch in (batches * (PROBE_STEPS + 1))[: PROBE_STEPS + 1]:
+            trainer.step(task, batch)
+            clock.append(time.monotonic())
+    finally:
+        torch.set_num_threads(threads)
+    return float(np.median(np.diff(clock)))

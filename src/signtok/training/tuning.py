@@ -1,0 +1,62 @@
+"""Choose the beam, the length penalty and the CTC weight on dev."""
+
+import itertools
+import time
+from collections.abc import Sequence
+
+from signtok.core.settings import SearchSettings
+from signtok.metrics import quick_score
+from signtok.model.ensemble import Ensemble
+from signtok.training.task import Example
+
+# The first of each wins ties.
+BEAMS = (5, 12)
+CTC_WEIGHTS = (0.5, 0.2, 0.8, 0.0)
+LENGTH_PENALTIES = (1.0, 1.5, 0.5, 2.0, 0.0)
+
+
+def tune_search(
+    ensemble: Ensemble,
+    dev: Sequence[Example],
+    asked: SearchSettings,
+    start: SearchSettings,
+    metric: str,
+    deadline: float,
+) -> tuple[SearchSettings, list[str]]:
+    """The best settings and their translations. What the user set, in `asked`, stays as it is.
+
+    Past the first, a search starts only if it should end before `deadline`, by `time.monotonic`.
+    """
+
+    def choices(name: str, values: Sequence[float]) -> Sequence[float]:
+        return [getattr(asked, name)] if name in asked.model_fields_set else values
+
+    references = [example.text for example in dev]
+    seen = [example.tokens for example in dev if example.tokens.has_signer]
+    sign = 1 if metric == "bleu4" else -1
+    rankings = list(
+        itertools.product(
+            choices("consensus", (True, False) if metric == "bleu4" else (False,)),
+            choices("length_penalty", LENGTH_PENALTIES),
+        )
+    )
+    weights = choices("ctc_weight", CTC_WEIGHTS) if ensemble.members[0].ctc is not None else [0.0]
+    first_beam, *wider = choices("beam", BEAMS)
+    trials = [{"beam": first_beam, "ctc_weight": weight} for weight in weights] + [
+        {"beam": beam} for beam in wider
+    ]
+
+    best, best_score, best_texts, seconds_a_beam = start, -float("inf"), [], 0.0
+    for trial in trials:
+        settings, began = best.model_copy(update=trial), time.monotonic()
+        if best_texts and began + seconds_a_beam * settings.beam > deadline:
+            break
+        found = ensemble.search(seen, settings)
+        for consensus, penalty in rankings:
+            settings = settings.model_copy(update={"consensus": consensus, "length_penalty": penalty})
+            chosen = (ensemble.choose(hypotheses, settings).text for hypotheses in found)
+            texts = [next(chosen) if example.tokens.has_signer else "" for example in dev]
+            if (score := sign * quick_score(metric, texts, references)) > best_score:
+                best, best_score, best_texts = settings, score, texts
+        seconds_a_beam = (time.monotonic() - began) / settings.beam
+    return best, best_texts
