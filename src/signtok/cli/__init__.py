@@ -12,7 +12,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # signtok's own workers fill the cores; NumPy's idle threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        app(arguments, result_action="return_none", suppress_keyboard_interrupt=False)
+        app(arguments)
     except SigntokError as error:
         sys.exit(f"Error: {error}")
     except BrokenPipeError:

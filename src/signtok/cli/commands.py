@@ -13,6 +13,8 @@ app = App(
     name="signtok",
     help="Train a sign language translator on your own videos, and translate new ones.",
     default_parameter=Parameter(negative=()),
+    result_action="return_none",
+    suppress_keyboard_interrupt=False,
 )
 cache = App(name="cache", help="Look after stored tokens and downloaded weights.")
 app.command(cache)

@@ -102,6 +102,10 @@ def parse_assignments(assignments: Sequence[str]) -> Tree:
     return tree
 
 
+def setting_names() -> list[str]:
+    return list(_keys(Settings().model_dump()))
+
+
 def _read_yaml(path: Path) -> Tree:
     try:
         tree = yaml.safe_load(path.read_bytes())
@@ -136,7 +140,7 @@ def _validate(tree: Tree, place: str = "") -> Settings:
             if fault["type"] == "extra_forbidden":
                 if isinstance(fault["input"], dict):
                     key = next(_keys(fault["input"], f"{key}."), key)
-                known = list(_keys(Settings().model_dump()))
+                known = setting_names()
                 hint = suggest(next((name for name in known if name.endswith(f".{key}")), key), known)
                 problems.append(f"{place}Unknown setting '{key}'. {hint}")
             else:

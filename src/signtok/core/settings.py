@@ -63,6 +63,8 @@ class AugmentSettings(Section):
     mirror: Weight = 0.5
     affine: Amount = 1.0
     drop_hand: Share = 0.1
+    drop_span: Share = 0.0
+    jitter: Amount = 0.0
     symbol_noise: Share = 0.1
     unit_mask: Share = 0.1
 

@@ -31,7 +31,9 @@ class Span:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Span":
-        return cls(**fields | {"mirror_order": tuple(fields["mirror_order"])})
+        return cls(
+            fields["part"], fields["kind"], fields["size"], fields["side"], tuple(fields["mirror_order"])
+        )
 
     @property
     def name(self) -> str:

@@ -27,17 +27,17 @@ def read_pose(clip: Clip, fps: float) -> Pose:
         components[component.name] = {_plain(name): start + at for at, name in enumerate(component.points)}
         start += len(component.points)
 
-    def component(names: tuple[str, ...]) -> dict[str, int]:
+    def places(names: tuple[str, ...]) -> dict[str, int]:
         return next((components[name] for name in names if name in components), {})
 
-    hands = [list(component(_HANDS[side]).values()) for side in SIDES]
+    hands = [list(places(_HANDS[side]).values()) for side in SIDES]
     if not any(hands) or any(hand and len(hand) != HAND_POINT_COUNT for hand in hands):
         raise SigntokError(
             f"{clip.pose} has no 21-point hands (its components: {', '.join(components)}). "
             "Make it with 'signtok track', Holistic or OpenPose."
         )
     left, right = (points[:, hand or [-1] * HAND_POINT_COUNT] for hand in hands)
-    body = points[:, [component(_BODY).get(_plain(name), -1) for name in BODY_POINTS]]
+    body = points[:, [places(_BODY).get(_plain(name), -1) for name in BODY_POINTS]]
     return Pose(body=body, left_hand=left, right_hand=right, face=points[:, [-1] * len(FACE_POINTS)], fps=fps)
 
 

@@ -8,8 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 from signtok.core.errors import SigntokError, raise_all
 
 DELIMITERS = ",\t;|"
@@ -59,6 +57,8 @@ def tidy(text: str) -> str:
 
 
 def _read_text(path: Path) -> str:
+    from bs4.dammit import UnicodeDammit  # Slow to import, and translating reads no table.
+
     if not path.is_file():
         raise SigntokError(f"There is no table at {path}. Give the path of a CSV or TSV file.")
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

@@ -38,7 +38,7 @@ def perform(signs: Sequence[Sign], rng: np.random.Generator) -> Iterator[np.ndar
         curls, tilt = [finger == "0" for finger in sign.fingers], np.radians(sign.tilt + rng.normal(0, 4))
         # A pose: five curls, the tilt, and the wrist's place.
         first, final = (np.array([*curls, tilt, *(home + way * np.array(sign.motion))]) for way in (-12, 12))
-        lead_in = [] if last is None else np.linspace(last, first, 4)[1:-1]
+        lead_in = np.empty((0, 8)) if last is None else np.linspace(last, first, 4)[1:-1]
         for pose in (*lead_in, *np.linspace(first, final, rng.integers(5, 9))):
             yield draw_hand(wall.copy(), pose[:5], pose[5], pose[6:] + rng.normal(0, 0.7, 2), size, skin)
         last = final

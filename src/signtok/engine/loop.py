@@ -150,7 +150,7 @@ class Trainer:
     def _build_optimizers(self, tables: set[int]) -> list[torch.optim.Optimizer]:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay
         uses_muon = self.settings.optimizer == "muon"
-        matrices, others, vectors = [], [], []
+        matrices, others, vectors = list[Tensor](), list[Tensor](), list[Tensor]()
         for weight in self.weights:
             if uses_muon and weight.ndim == 2 and min(weight.shape) > 1 and id(weight) not in tables:
                 matrices.append(weight)

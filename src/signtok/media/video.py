@@ -1,6 +1,7 @@
 """A video file, decoded by PyAV."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from signtok.core.errors import SigntokError
+from signtok.core.timing import parse_time
 
 # No playlists and no network protocols: a file must not make the decoder open anything else.
 OPTIONS = {
@@ -56,7 +58,7 @@ class VideoFile:
             raise self._unreadable(f"damaged at {time:.1f} s") from error
         if previous is not None:
             until = time + max((previous.duration or 0) * self.tick, 1 / self.fps)
-            if until < 0.9 * self.seconds - 1 and self.stream.duration:
+            if until < 0.9 * self._stated_seconds() - 1:
                 raise self._unreadable(f"it stops at {until:.1f} s of {self.seconds:.1f} s")
             # Rounded timestamps must not earn the last frame a second showing.
             yield until - 0.1 / self.fps, partial(self._to_rgb, previous)
@@ -73,9 +75,15 @@ class VideoFile:
             self.container.seek(timestamp, stream=self.stream)
         return self.container.decode(self.stream)
 
+    def _stated_seconds(self) -> float:
+        """The length of the pictures, if the file states it. The sound may run longer."""
+        with suppress(SigntokError):  # Matroska states it in a tag, whose value is free text.
+            return (self.stream.duration or 0) * self.tick or parse_time(self.stream.metadata.get("DURATION", "0"))
+        return 0.0
+
     def _rate_and_length(self) -> tuple[float, float]:
         fps = float(self.stream.average_rate or 0)
-        seconds = (self.stream.duration or 0) * self.tick or (self.container.duration or 0) / av.time_base
+        seconds = self._stated_seconds() or (self.container.duration or 0) / av.time_base
         if PLAUSIBLE_FPS[0] <= fps <= PLAUSIBLE_FPS[1] and seconds > 0:
             return fps, seconds
         # Browsers record WebM with no length, and with the clock's 1000 ticks a second as its rate.
@@ -87,7 +95,7 @@ class VideoFile:
         return float(np.clip(fps, *PLAUSIBLE_FPS)), len(stamps) / fps
 
     def _to_rgb(self, frame: av.VideoFrame) -> np.ndarray:
-        image = self.reformatter.reformat(frame, format="rgb24").to_ndarray()
+        image: np.ndarray = self.reformatter.reformat(frame, format="rgb24").to_ndarray()
         size = round(frame.width * (self.stream.sample_aspect_ratio or 1)), frame.height
         if frame.interlaced_frame:
             image = image[::2]  # One field: both together would comb a moving hand.

@@ -13,7 +13,8 @@ def clean_glosses(text: str) -> list[str]:
     glosses = _DROPPED.sub("", text).replace("WIE AUSSEHEN", "WIE-AUSSEHEN").split()
     joined: list[str] = []
     for spelled, run in itertools.groupby(glosses, lambda gloss: bool(_SPELLED.fullmatch(gloss))):
-        joined += ["+".join(run)] if spelled else run
+        members = list(run)
+        joined += ["+".join(members)] if spelled else members
     return [gloss for gloss, _ in itertools.groupby(joined)]
 
 

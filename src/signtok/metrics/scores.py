@@ -88,7 +88,7 @@ def blind_guess(sentences: Sequence[str]) -> str:
 
     own = {sentence: grams(sentence) for sentence in sentences}
     shared = Counter(gram for sentence in sentences for gram in own[sentence])
-    typical = np.mean([len(own[sentence]) for sentence in sentences])
+    typical = sum(len(own[sentence]) for sentence in sentences) / len(sentences)
     return max(own, key=lambda text: sum(shared[gram] for gram in own[text]) / max(len(own[text]), typical))
 
 
@@ -142,6 +142,7 @@ def _bleu(given: list[list[str]], expected: list[list[str]], convention: str) ->
     )
 
     def compute(total: list[float], order: int) -> float:
+        total = [round(count) for count in total]
         matches, counts = total[2 : 2 + order], total[6 : 6 + order]
         bleu = BLEU.compute_bleu(matches, counts, total[0], total[1], smoothing, max_ngram_order=order)
         return min(bleu.score, 100.0)

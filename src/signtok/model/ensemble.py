@@ -19,7 +19,7 @@ from signtok.text import Vocabulary
 from signtok.translators import Memory, Translator
 
 BATCH_STEPS = 4000
-BATCH_BEAMS = 400
+BATCH_BEAMS = 800
 
 
 class Sentence(NamedTuple):
@@ -30,13 +30,15 @@ class Sentence(NamedTuple):
 class DecoderScorer:
     """A translator's decoder, as the search sees it. The search itself runs on the CPU."""
 
-    def __init__(self, translator: Translator, memory: Memory) -> None:
+    def __init__(self, translator: Translator, memory: Memory, smoothing: float) -> None:
         self.translator, self.state = translator, translator.start(memory)
         self.device = memory.states.device
+        # Label smoothing holds back a share of every probability, which would count against each further unit.
+        self.held_back = -math.log(1 - smoothing)
 
     def advance(self, units: Tensor) -> Tensor:
         states = self.translator.step(self.state, units.to(self.device))
-        return self.translator.output(states).log_softmax(dim=2).cpu()
+        return self.translator.output(states).log_softmax(dim=2).add_(self.held_back).cpu()
 
     def select(self, clips: Tensor | None, parents: Tensor) -> None:
         self.state.select(None if clips is None else clips.to(self.device), parents.to(self.device))
@@ -49,13 +51,14 @@ class Ensemble:
     members: Sequence[Translator]
     source: SourceFormat
     vocabulary: Vocabulary
+    label_smoothing: float = 0.0
 
     def translate(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[Sentence]:
         return [self.choose(hypotheses, settings) for hypotheses in self.search(clips, settings)]
 
     def choose(self, hypotheses: Sequence[Hypothesis], settings: SearchSettings) -> Sentence:
         units, log_probability = choose(hypotheses, settings.length_penalty, settings.consensus)
-        return Sentence(self.vocabulary.decode(units), math.exp(log_probability / (len(units) + 1)))
+        return Sentence(self.vocabulary.decode(units), math.exp(min(0, log_probability) / (len(units) + 1)))
 
     @torch.inference_mode()
     def search(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[list[Hypothesis]]:
@@ -79,7 +82,7 @@ class Ensemble:
                 ctc_weight, spelled = settings.ctc_weight, member.ctc(memory.states).log_softmax(dim=2)
                 scorers.append((ctc_weight, CtcPrefixScorer(spelled.cpu(), memory.real.cpu())))
             if ctc_weight < 1:
-                scorers.append((1 - ctc_weight, DecoderScorer(member, memory)))
+                scorers.append((1 - ctc_weight, DecoderScorer(member, memory, self.label_smoothing)))
         return [(weight / len(self.members), scorer) for weight, scorer in scorers]
 
 

@@ -72,7 +72,10 @@ class PartEmbedding(nn.Module):
     def forward(self, part: Tensor, side: str | None) -> Tensor:
         rows, places = self.rows(part, side)
         rows = rows.sub_(self.mean).mul_(self.scale).clamp_(-OUTLIER, OUTLIER)
-        rows = functional.silu(self.project(self.dropout(rows)))
+        if self.training and self.dropout.rate:
+            # One mask for a whole clip: neighbouring frames would fill in each other's gaps.
+            rows *= self.dropout(rows.new_ones(len(part), rows.shape[1]))[places // part.shape[1]]
+        rows = functional.silu(self.project(rows))
         states = rows.new_zeros(part.shape[0] * part.shape[1], rows.shape[1])
         return states.index_copy(0, places, rows).unflatten(0, part.shape[:2])
 

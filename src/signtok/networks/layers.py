@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 POOL_SIZE = 1 << 21
+SMALL = 8192
+_HAS_ONEDNN = torch.backends.mkldnn.is_available()
 
 
 @cache
@@ -32,6 +34,15 @@ class Dropout(nn.Module):
         pool = _mask_pool(self.rate, max(POOL_SIZE, 2 << count.bit_length()), values.dtype)
         start = int(torch.randint(len(pool) - count, ()))
         return values * pool[start : start + count].view(values.shape)
+
+
+class Linear(nn.Linear):
+    """When translating on a CPU, multiplies through oneDNN: on AMD processors, twice torch's default speed."""
+
+    def forward(self, states: Tensor) -> Tensor:
+        if _HAS_ONEDNN and states.is_cpu and torch.is_inference_mode_enabled() and states.numel() >= SMALL:
+            return torch.ops.mkldnn._linear_pointwise(states, self.weight, self.bias, "none", [], "")
+        return super().forward(states)
 
 
 def sinusoids(start: int, count: int, like: Tensor) -> Tensor:

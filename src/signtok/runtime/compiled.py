@@ -1,12 +1,16 @@
 """Frozen networks on a CPU, through OpenVINO."""
 
+import io
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from signtok.core.files import digest, replacing
 
 POOLED = "pooled"  # As an output: the values of the network's one global mean pool.
 
@@ -35,22 +39,7 @@ class ImageNetwork:
 
     def __init__(self, path: Path, outputs: Sequence[str], low: float = 0.0) -> None:
         """The network expects values from `low` to 1."""
-        openvino = _openvino()
-        model = _core().read_model(path)
-        ports = {port.any_name: port.node.input_value(0) for port in model.outputs}
-        ports |= {POOLED: node.output(0) for node in model.get_ops() if node.get_type_name() == "ReduceMean"}
-        model = openvino.Model([ports[name] for name in outputs], model.get_parameters())
-        steps = openvino.preprocess.PrePostProcessor(model)
-        steps.input().tensor().set_element_type(openvino.Type.u8)
-        scaling = steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255 / (1 - low))
-        if low:
-            scaling.mean(-low)
-        config = {
-            "INFERENCE_NUM_THREADS": 1,
-            "INFERENCE_PRECISION_HINT": precision(),
-            "ENABLE_CPU_PINNING": False,
-        }
-        self._request = _core().compile_model(steps.build(), "CPU", config).create_infer_request()
+        self._request = _compile(path, outputs, low).create_infer_request()
         self._input = self._request.get_input_tensor().data[0]
         self.size = self._input.shape[0]
 
@@ -58,3 +47,39 @@ class ImageNetwork:
         """image: (size, size, 3), uint8. The outputs lose their batch axis, and last until the next call."""
         self._input[:] = image
         return [output[0] for output in self._request.infer(share_outputs=True).to_tuple()]
+
+
+def _compile(path: Path, outputs: Sequence[str], low: float) -> Any:
+    """Compiled networks are kept beside their weights: loading one takes a third of the time."""
+    config = {
+        "INFERENCE_NUM_THREADS": 1,
+        "INFERENCE_PRECISION_HINT": precision(),
+        "ENABLE_CPU_PINNING": False,
+    }
+    machine = [
+        _core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
+    ]
+    key = digest(_openvino().get_version(), machine, config, path.stat().st_mtime_ns, outputs, low)
+    kept = path.parent / "compiled" / f"{path.stem}-{key[:16]}.blob"
+    with suppress(OSError, RuntimeError):
+        return _core().import_model(io.BytesIO(kept.read_bytes()), "CPU", config)
+    compiled = _core().compile_model(_read(path, outputs, low), "CPU", config)
+    with suppress(OSError), replacing(kept) as scratch:  # The folder may be read-only.
+        scratch.write_bytes(compiled.export_model().getvalue())
+    return compiled
+
+
+def _read(path: Path, outputs: Sequence[str], low: float) -> Any:
+    openvino, model = _openvino(), _core().read_model(path)
+    ports = {port.any_name: port.node.input_value(0) for port in model.outputs}
+    if POOLED in outputs:
+        (ports[POOLED],) = (
+            node.output(0) for node in model.get_ops() if node.get_type_name() == "ReduceMean"
+        )
+    model = openvino.Model([ports[name] for name in outputs], model.get_parameters())
+    steps = openvino.preprocess.PrePostProcessor(model)
+    steps.input().tensor().set_element_type(openvino.Type.u8)
+    scaling = steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255 / (1 - low))
+    if low:
+        scaling.mean(-low)
+    return steps.build()

@@ -43,6 +43,10 @@ class Vocabulary:
             unk_id=UNKNOWN,
             eos_id=END,
             bos_id=-1,
+            # Sentences have no tabs, so none of their words can be taken for these three.
+            pad_piece="\tpad",
+            unk_piece="\tunknown",
+            eos_piece="\tend",
             minloglevel=2,
         )
         pieces = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())

@@ -63,7 +63,7 @@ class CachedTokenizer(ABC):
     def ready(self, clip: Clip, store: Store) -> Tokens | None:
         content = store.remembered_hash(self.input_of(clip))
         stored = store.get("tokens", clip.key(content, self.fingerprint)) if content else None
-        return stored and _from_store(stored)
+        return _from_store(stored) if stored else None
 
     def tokenize(self, clip: Clip, store: Store) -> Tokens:
         key = clip.key(store.content_hash(self.input_of(clip)), self.fingerprint)

@@ -7,12 +7,13 @@ import numpy as np
 
 from signtok.core.pose import FOUND
 from signtok.tracking.detection import detect_people
+from signtok.tracking.face import has_face
 from signtok.tracking.networks import network
 from signtok.tracking.regions import Region, inside, sigmoid
 
 BODY_POINT_COUNT = 33
 NOSE, SHOULDER, ELBOW, WRIST, PINKY, INDEX = 0, 11, 13, 15, 17, 19  # The left; the right is one more.
-DETECT_EVERY = 10  # Frames between searches while nobody is found.
+DETECT_EVERY = 6  # Frames between searches while nobody is found.
 WAIT_FOR_SIGNER = 50  # Frames during which a lost signer is not replaced by a bystander.
 _WINDOW = np.arange(-4, 5)
 
@@ -49,7 +50,9 @@ class BodyTracker:
 
     def _search(self, image: np.ndarray, frame: int) -> Body | None:
         people = [body for region in detect_people(image) if (body := read_body(image, region))]
-        self.in_company |= len(people) > 1
+        # The detector often takes a fist for a head, and the body network then invents the rest.
+        people = [body for body in people if has_face(image, body.points)]
+        self.in_company |= any(math.dist(body.neck, people[0].neck) > body.width / 2 for body in people[1:])
         if self._last_seen and self.in_company and frame - self._last_seen[0] < WAIT_FOR_SIGNER:
             last = self._last_seen[1]
             people = [body for body in people if math.dist(body.neck, last.neck) < last.width]

@@ -19,9 +19,9 @@ def detect_people(image: np.ndarray) -> list[Region]:
 def detect_palms(image: np.ndarray) -> list[Region]:
     """Regions that hold the whole hand, most certain first."""
     return [
-        Region(*points[0].tolist(), 2.6 * float(size.max()), turn(points[1], points[3], UP)).lifted(
-            size[1] / 2
-        )
+        Region(
+            float(points[0, 0]), float(points[0, 1]), 2.6 * float(size.max()), turn(points[1], points[3], UP)
+        ).lifted(size[1] / 2)
         for size, points in _detect("palm_detection_lite", ((24, 2), (12, 6)), image)
     ]
 

@@ -4,30 +4,36 @@ import math
 
 import numpy as np
 
-from signtok.tracking.body import NOSE, Body
 from signtok.tracking.networks import network
 from signtok.tracking.regions import Region, inside, turn
 
 FACE_POINT_COUNT = 468
-_BODY_FACE, _BODY_EYES, _MESH_EYES = slice(0, 11), (5, 2), (33, 263)
+_BODY_NOSE, _BODY_FACE, _BODY_EYES, _MESH_EYES = 0, slice(0, 11), [5, 2], [33, 263]
 
 
 class FaceTracker:
     def __init__(self) -> None:
         self._region: Region | None = None
 
-    def update(self, image: np.ndarray, body: Body | None) -> np.ndarray | None:
-        """The mesh (468, 3) of this body's face, if it is seen."""
+    def update(self, image: np.ndarray, body: np.ndarray | None) -> np.ndarray | None:
+        """The mesh (468, 3) of the face of this body (33, 4), if it is seen."""
         region, self._region = self._region, None
-        if body is None or not inside(body.points[NOSE], image):
+        if body is None or not inside(body[_BODY_NOSE], image):
             return None
-        if region is None or math.dist(region[:2], body.points[NOSE, :2]) > region.side / 3:
-            angle = turn(body.points[_BODY_EYES[0]], body.points[_BODY_EYES[1]], 0)
-            region = Region.enclosing(body.points[_BODY_FACE], angle).scaled(2)
+        if region is None or math.dist(region[:2], body[_BODY_NOSE, :2]) > region.side / 3:
+            region = _around(body[_BODY_FACE], body[_BODY_EYES]).scaled(2)
         model = network("face_landmark")
         rows, logit = model(region.crop(image, model.size))
         if logit.item() <= 0:
             return None
         mesh = region.project(rows.reshape(-1, 3), model.size)
-        self._region = Region.enclosing(mesh, turn(mesh[_MESH_EYES[0]], mesh[_MESH_EYES[1]], 0)).scaled(1.5)
+        self._region = _around(mesh, mesh[_MESH_EYES]).scaled(1.5)
         return mesh
+
+
+def has_face(image: np.ndarray, body: np.ndarray) -> bool:
+    return FaceTracker().update(image, body) is not None
+
+
+def _around(points: np.ndarray, eyes: np.ndarray) -> Region:
+    return Region.enclosing(points, turn(eyes[0], eyes[1], 0))

@@ -72,7 +72,7 @@ class Tracker:
         if self._frame - self._body_frame >= self.settings.body_every:
             self._fresh_body()
         self.hands.update(image, self._frame, self.bodies.body, self._fresh_body, not self.bodies.in_company)
-        self._face = self.faces.update(image, self.bodies.body)
+        self._face = self.faces.update(image, self.bodies.body.points if self.bodies.body else None)
 
     def _fresh_body(self) -> Body | None:
         if self._body_frame != self._frame and self._image is not None:

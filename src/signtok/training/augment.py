@@ -1,5 +1,6 @@
 """Random changes to a clip's stored tokens that keep its meaning."""
 
+import cv2
 import numpy as np
 
 from signtok.core.settings import AugmentSettings
@@ -19,6 +20,9 @@ def augment(parts: Parts, source: SourceFormat, settings: AugmentSettings, rng: 
         parts = mirror(parts, source.spans)
     if settings.affine:
         _warp_points(parts, source, settings.affine, rng)
+    if settings.jitter:
+        _jitter_hands(parts, source, settings.jitter, rng)
+    _drop_spans(parts, source, settings.drop_span, rng)
     for side in ("left", "right"):
         if rng.random() < settings.drop_hand:
             _blank(parts, [span.name for span in source.spans if span.side == side], 0.4, rng)
@@ -43,6 +47,30 @@ def _blank(parts: Parts, names: list[str], most: float, rng: np.random.Generator
     start = rng.integers(count - length + 1)
     for name in names:
         parts[name][start : start + length] = 0
+
+
+def _drop_spans(parts: Parts, source: SourceFormat, chance: float, rng: np.random.Generator) -> None:
+    """Erase whole parts, so that none is relied on alone. One view of the hands always stays."""
+    names = list(dict.fromkeys(span.part for span in source.spans))
+    of_hands = list(dict.fromkeys(span.part for span in source.spans if span.side)) or names
+    kept = of_hands[rng.integers(len(of_hands))]
+    dropped = {name for name in names if name != kept and rng.random() < chance}
+    for span in source.spans:
+        if span.part in dropped:
+            parts[span.name][:] = 0
+
+
+def _jitter_hands(parts: Parts, source: SourceFormat, strength: float, rng: np.random.Generator) -> None:
+    """Another signer's hand: each is turned in space about its centre, and its joints sit a little apart."""
+    for span in source.spans:
+        if span.kind == "points" and span.side and (points := parts[span.name]).any():
+            seen = points[..., 3:] > 0
+            centre = points[..., :3].sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True).clip(1)
+            offsets = (points[..., :3] - centre) * seen
+            size = np.sqrt(np.square(offsets).sum() / seen.sum())
+            turn = cv2.Rodrigues(rng.normal(0, 0.15 * strength, 3))[0].astype(np.float32)
+            joints = rng.normal(0, 0.04 * strength * size, (points.shape[1], 3))
+            points[..., :3] = (centre + offsets @ turn + joints) * seen
 
 
 def _warp_points(parts: Parts, source: SourceFormat, strength: float, rng: np.random.Generator) -> None:

@@ -16,7 +16,6 @@ from signtok.core.settings import Settings
 from signtok.corpora import assign_splits, read_corpus, select_split
 from signtok.corpora.splits import with_splits
 from signtok.metrics import blind_guess, score_texts
-from signtok.model.ensemble import Ensemble
 from signtok.model.folder import Card, save_folder
 from signtok.model.model import check_spans
 from signtok.networks.source import SourceFormat
@@ -60,7 +59,7 @@ def train_model(corpus: Path, out: Path, asked: Settings, overwrite: bool) -> di
         resumed_from_step = sum(member.saved_status().step for member in members)
         precision = str(fast_dtype(device, asked.training.precision)).removeprefix("torch.")
         _announce(task, plan, f"{device.type} in {precision}", resumed_from_step)
-        ensemble = Ensemble(train_members(task, plan, members, device), task.source, task.vocabulary)
+        ensemble = task.ensemble(train_members(task, plan, members, device))
 
         search, scores = task.settings.search, {"count": 0}
         if dev:

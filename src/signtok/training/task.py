@@ -93,9 +93,12 @@ class TranslationTask:
         sample = self.dev[:: -(-len(self.dev) // CURVE_CLIPS)]
         search = self.settings.search
         greedy = SearchSettings(beam=1, ctc_weight=search.ctc_weight, max_units=search.max_units)
-        ensemble = Ensemble([translator], self.source, self.vocabulary)
+        ensemble = self.ensemble([translator])
         texts = [best.text for best in ensemble.translate([example.tokens for example in sample], greedy)]
         return {f"dev_{self.metric}": quick_score(self.metric, texts, [example.text for example in sample])}
+
+    def ensemble(self, members: Sequence[Translator]) -> Ensemble:
+        return Ensemble(members, self.source, self.vocabulary, self.settings.training.label_smoothing)
 
     def _parts(self, index: int) -> Parts:
         return self._symbols[index] if self.source.symbols else self.source.parts(self.train[index].tokens)

@@ -10,9 +10,9 @@ from signtok.model.ensemble import Ensemble
 from signtok.training.task import Example
 
 # The first of each wins ties.
-BEAMS = (5, 12)
+BEAMS = (5, 16)
 CTC_WEIGHTS = (0.5, 0.2, 0.8, 0.0)
-LENGTH_PENALTIES = (1.0, 1.5, 0.5, 2.0, 0.0)
+LENGTH_PENALTIES = (1.0, 2.0, 1.5, 3.0, 0.0)
 
 
 def tune_search(
@@ -46,7 +46,7 @@ def tune_search(
         {"beam": beam} for beam in wider
     ]
 
-    best, best_score, best_texts, seconds_a_beam = start, -float("inf"), [], 0.0
+    best, best_score, best_texts, seconds_a_beam = start, -float("inf"), list[str](), 0.0
     for trial in trials:
         settings, began = best.model_copy(update=trial), time.monotonic()
         if best_texts and began + seconds_a_beam * settings.beam > deadline:

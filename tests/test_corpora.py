@@ -1,0 +1,93 @@
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import write_table
+
+from signtok import SigntokError
+from signtok.core.records import Clip
+from signtok.corpora import assign_splits, read_corpus
+from signtok.corpora.table import tidy
+
+CLEAN = 'id,video,text,split,start\n007,v/a.mp4,"Grüße, NA",dev,62.5\n2,v/b.mp4,null,train,\n'
+
+
+def essentials(path):
+    return [(clip.id, clip.video, clip.text, clip.split, clip.start) for clip in read_corpus(path)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r\n").encode(),
+        CLEAN.replace("\n", "\r").encode(),
+        CLEAN.replace("ü", "u\u0308").encode(),
+        CLEAN.replace("v/", "v\\").replace("dev", "Val").replace("62.5", "00:01:02.5").encode(),
+        ("My videos\n\n" + CLEAN.replace("id,video,text", " ID ,Video,TEXT") + ",,,,\n\n").encode(),
+        "sep=;\nid;video;text;split;start\n007;v/a.mp4;Grüße, NA;dev;62,5\n2;v/b.mp4;null;train\n".encode(),
+        "id\tvideo\ttext\tsplit\tstart\n007\tv/a.mp4\tGrüße, NA\tdev\t62.5\n2\tv/b.mp4\tnull\ttrain\t\n".encode(),
+    ],
+)
+def test_tables_as_people_save_them(tmp_path, content):
+    (tmp_path / "c.csv").write_bytes(content)
+    assert essentials(tmp_path / "c.csv") == [
+        ("007", tmp_path / "v/a.mp4", "Grüße, NA", "dev", 62.5),
+        ("2", tmp_path / "v/b.mp4", "null", "train", None),
+    ]
+
+
+@given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), min_size=1).filter(tidy))
+def test_any_sentence_survives(tmp_path_factory, sentence):
+    path = write_table(tmp_path_factory.getbasetemp() / "any.csv", [{"id": "1", "text": sentence}])
+    assert read_corpus(path)[0].text == tidy(sentence)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("video,sentence\na.mp4,hi\n", r"no 'text' column \(its columns: video, sentence\)"),
+        ("video,text\n", "no rows"),
+        ("", "no 'text' column"),
+        ("video,text,text\na.mp4,a,b\n", "two columns named 'text'"),
+        ("video,text\na.mp4,hello, you\n", "row 2 has 3 cells for 2 columns"),
+        ('video,text\na.mp4,"hello\nb.mp4,you\n', "row 2: cannot split"),
+        ("video,text\na.mp4,hi\n\nb.mp4,\n", "row 4: 'text' is empty"),
+        ("id,text\n1,a\n1,b\n", "row 3: '1' is already in row 2"),
+        ("video,text,start\na.mp4,hi,soon\n", "row 2: 'soon' is not a time"),
+        ("video,text,start\na.mp4,hi,nan\n", "row 2: 'nan' is not a time"),
+        ("video,text,start,end\na.mp4,hi,2,1\n", "row 2: 'end' .* is not after"),
+        ("video,text,box\na.mp4,hi,1 2 3\n", "row 2: '1 2 3' is not a box"),
+        ("video,text,split\na.mp4,hi,train\nb.mp4,ho,\n", "row 3: 'split' is empty"),
+    ],
+)
+def test_faults_name_the_place(tmp_path, content, message):
+    (tmp_path / "c.csv").write_text(content)
+    with pytest.raises(SigntokError, match=rf"c\.csv.*{message}"):
+        read_corpus(tmp_path / "c.csv")
+
+
+def test_a_made_split_ignores_row_order():
+    clips = [Clip(id=str(number)) for number in range(100)]
+    splits = assign_splits(clips)
+    assert Counter(splits.values()) == {"train": 80, "dev": 10, "test": 10}
+    assert assign_splits(random.Random(0).sample(clips, 100)) == splits
+    assert assign_splits(clips, seed=1) != splits
+
+
+def test_a_made_split_keeps_signers_apart():
+    clips = [Clip(id=str(number), signer=str(number % 7)) for number in range(70)]
+    splits = assign_splits(clips)
+    assert len({(clip.signer, splits[clip.id]) for clip in clips}) == 7
+    assert set(splits.values()) == {"train", "dev", "test"}
+
+
+@given(st.lists(st.sampled_from("abcdefg"), min_size=1, max_size=60))
+def test_most_of_any_corpus_is_left_for_training(signers):
+    splits = assign_splits([Clip(id=str(number), signer=signer) for number, signer in enumerate(signers)])
+    assert Counter(splits.values())["train"] >= len(signers) * 0.4

@@ -1,0 +1,93 @@
+import cv2
+import numpy as np
+import pytest
+from support import frames_of, numbered_frames, numbers_of, write_timed_video
+
+from signtok import SigntokError
+from signtok.core.records import Box, Clip
+from signtok.media import probe, write_video
+
+
+@pytest.fixture
+def at_rate(tmp_path):
+    def make(fps, count):
+        write_video(tmp_path / "video.mp4", numbered_frames(count), fps)
+        return tmp_path / "video.mp4"
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("fps", "count", "expected"),
+    [
+        (25, 6, [0, 1, 2, 3, 4, 5]),
+        (50, 10, [0, 2, 4, 6, 8]),
+        (30, 12, [0, 1, 2, 4, 5, 6, 7, 8, 10, 11]),  # Ticks of 40 ms fall on frames 0, 1.2, 2.4, 3.6...
+    ],
+)
+def test_frames_are_chosen_by_timestamp(at_rate, fps, count, expected):
+    assert numbers_of(frames_of(at_rate(fps, count))) == expected
+
+
+def test_a_variable_rate_repeats_the_nearest_frame(tmp_path):
+    video = write_timed_video(tmp_path / "v.mp4", numbered_frames(4), [0, 0.04, 0.24, 0.28])
+    assert numbers_of(frames_of(video))[:8] == [0, 1, 1, 1, 2, 2, 2, 3]
+
+
+def test_a_rate_tagged_1000_is_measured(tmp_path):
+    video = write_timed_video(tmp_path / "v.webm", numbered_frames(20), np.arange(20) / 20, "libvpx")
+    assert probe(Clip(id="v", video=video)).fps == pytest.approx(20, abs=0.5)
+
+
+def test_a_time_range_equals_the_same_frames_of_the_whole(tmp_path):
+    def keyframes(stream):
+        stream.codec_context.gop_size = 4
+
+    video = write_timed_video(tmp_path / "v.mp4", numbered_frames(30), np.arange(30) / 25, prepare=keyframes)
+    assert numbers_of(frames_of(video, start=0.4, end=0.6)) == [10, 11, 12, 13, 14]
+
+
+def test_a_range_past_the_end_is_refused(at_rate):
+    with pytest.raises(SigntokError, match=r"lasts 0.40 s, but the clip runs to 3 s"):
+        probe(Clip(id="v", video=at_rate(25, 10), start=0.1, end=3))
+
+
+def test_rotation_is_applied(tmp_path):
+    image = np.zeros((32, 48, 3), np.uint8)
+    image[:16, :16] = 255
+    video = write_timed_video(
+        tmp_path / "v.mp4", [image] * 2, [0, 0.04], prepare=lambda stream: stream.set_display_rotation(-90)
+    )
+    upright = frames_of(video)[0]
+    # A quarter turn clockwise takes the top left corner to the top right.
+    assert upright.shape == (48, 32, 3)
+    assert upright[:12, -12:].min() > 200
+
+
+def test_a_folder_of_frames_is_read_in_numeric_order(tmp_path):
+    for number, image in enumerate(numbered_frames(12)):
+        cv2.imwrite(str(tmp_path / f"frame{number}.png"), image)
+    (tmp_path / "stray.lprof").write_text("not a frame")
+    assert numbers_of(frames_of(tmp_path)) == list(range(12))
+    assert numbers_of(frames_of(tmp_path, start=0.08, end=0.2)) == [2, 3, 4]
+
+
+@pytest.mark.parametrize("box", ["24,0,48,16", "0.5,0,1,0.5"])
+def test_a_box_is_pixels_or_fractions(at_rate, box):
+    assert frames_of(at_rate(25, 2), box=Box.parse(box))[0].shape == (16, 24, 3)
+
+
+@pytest.mark.parametrize("content", [b"", b"not a video", b"ffconcat version 1.0\nfile video.mp4\n"])
+def test_what_is_no_video_is_refused(at_rate, tmp_path, content):
+    at_rate(25, 5)  # A playlist must not reach this real video.
+    (tmp_path / "bad.mp4").write_bytes(content)
+    with pytest.raises(SigntokError, match=r"bad\.mp4 is not a readable video"):
+        probe(Clip(id="v", video=tmp_path / "bad.mp4"))
+
+
+def test_a_video_that_was_cut_short_is_refused(tmp_path):
+    frames = list(np.random.default_rng(0).integers(255, size=(150, 32, 48, 3), dtype=np.uint8))
+    video = write_timed_video(tmp_path / "v.mkv", frames, np.arange(150) / 25)
+    video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
+    with pytest.raises(SigntokError, match="not a readable video"):
+        frames_of(video)
