@@ -29,14 +29,18 @@ def run(*command, cwd=None, **environment) -> Run:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
         began = time.perf_counter()
         environment = os.environ | {name: str(value) for name, value in environment.items()}
-        process = subprocess.Popen(list(map(str, command)), cwd=cwd, env=environment, stdout=output, stderr=messages)
+        process = subprocess.Popen(
+            list(map(str, command)), cwd=cwd, env=environment, stdout=output, stderr=messages
+        )
         _, status, usage = os.wait4(process.pid, 0)
         wall, process.returncode = time.perf_counter() - began, status
         output.seek(0)
         messages.seek(0)
         if status:
             sys.exit(f"{command[:4]} failed:\n{messages.read()[-3000:]}")
-        return Run(output.read(), messages.read(), wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
+        return Run(
+            output.read(), messages.read(), wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+        )
 
 
 def signtok(*arguments, **environment) -> Run:
@@ -45,5 +49,9 @@ def signtok(*arguments, **environment) -> Run:
 
 def machine() -> str:
     info = Path("/proc/cpuinfo")
-    names = [line.partition(": ")[2] for line in info.read_text().splitlines() if "model name" in line] if info.exists() else []
+    names = (
+        [line.partition(": ")[2] for line in info.read_text().splitlines() if "model name" in line]
+        if info.exists()
+        else []
+    )
     return f"{names[0] if names else platform.processor()}, {os.cpu_count()} cores"

@@ -1,11 +1,14 @@
 """The peer's half of translators.py, which runs it in OpenNMT-py's own environment."""
 
+import argparse
+import collections
 import json
 import sys
 import time
 from pathlib import Path
 
 import ctranslate2
+import torch
 from onmt.bin import build_vocab, train, translate
 from onmt.inference_engine import InferenceEnginePY
 from onmt.trainer import Trainer
@@ -42,6 +45,9 @@ def summary(sentences, spent):
     return {"rate": len(sentences) / spent, "words": sum(map(len, sentences)) / len(sentences)}
 
 
+torch.serialization.add_safe_globals(
+    [argparse.Namespace, collections.defaultdict, dict]
+)  # In its checkpoints.
 LossCompute.forward = count_units
 time_method(Trainer, "train")
 time_method(InferenceEnginePY, "infer_file")
@@ -61,6 +67,8 @@ if kind == "transformer":
     sources = [line.split() for line in Path("dev.src").read_text().splitlines()]
     began = time.process_time()
     results = translator.translate_batch(sources, beam_size=5, max_batch_size=64, max_decoding_length=50)
-    decoding["CTranslate2, float32"] = summary([one.hypotheses[0] for one in results], time.process_time() - began)
+    decoding["CTranslate2, float32"] = summary(
+        [one.hypotheses[0] for one in results], time.process_time() - began
+    )
 
 print(json.dumps({"training": sum(units) / seconds["train"], "decoding": decoding}))

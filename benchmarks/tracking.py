@@ -35,7 +35,9 @@ def main():
         theirs = run(*shlex.split(args.holistic), out, *args.videos)
         ours = signtok("track", *args.videos, "-o", out, SIGNTOK_CACHE=out / "store")
         hands = {
-            "Holistic": np.concatenate([np.load(out / f"{video.stem}.npy")[:, 33:] for video in args.videos]).reshape(-1, 2, 21, 2),
+            "Holistic": np.concatenate(
+                [np.load(out / f"{video.stem}.npy")[:, 33:] for video in args.videos]
+            ).reshape(-1, 2, 21, 2),
             "signtok": np.concatenate([our_hands(out / f"{video.stem}.pose") for video in args.videos]),
         }
 
@@ -43,7 +45,9 @@ def main():
     found = {name: ~np.isnan(points[:, :, 0, 0]) for name, points in hands.items()}
     for name, timed in (("Holistic", theirs), ("signtok", ours)):
         left, right = found[name].mean(axis=0)
-        print(f"{name:9} CPU {timed.cpu:5.1f} s, wall {timed.wall:5.1f} s, {timed.peak_mb:4.0f} MB, left {left:.1%}, right {right:.1%}")
+        print(
+            f"{name:9} CPU {timed.cpu:5.1f} s, wall {timed.wall:5.1f} s, {timed.peak_mb:4.0f} MB, left {left:.1%}, right {right:.1%}"
+        )
     print(f"Faster by {theirs.cpu / ours.cpu:.2f} in CPU time and {theirs.wall / ours.wall:.2f} in wall time")
     both = found["Holistic"] & found["signtok"]
     if both.any():

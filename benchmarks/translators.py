@@ -27,10 +27,28 @@ from signtok.training.task import Example
 
 OUR_SIZE = {"width": 256, "encoder_layers": 2, "decoder_layers": 2, "conv_blocks": 0, "dropout": 0.2}
 THEIR_SHARED = {
-    **{"src_vocab": "vocab.src", "tgt_vocab": "vocab.tgt", "save_data": "data", "overwrite": True, "seed": 42},
+    **{
+        "src_vocab": "vocab.src",
+        "tgt_vocab": "vocab.tgt",
+        "save_data": "data",
+        "overwrite": True,
+        "seed": 42,
+    },
     "data": {"corpus_1": {"path_src": "train.src", "path_tgt": "train.tgt"}},
-    **{"num_workers": 0, "bucket_size": 7096, "batch_type": "tokens", "batch_size": 1024, "normalization": "tokens"},
-    **{"optim": "adam", "adam_beta2": 0.98, "max_grad_norm": 1.0, "label_smoothing": 0.1, "model_dtype": "fp32"},
+    **{
+        "num_workers": 0,
+        "bucket_size": 7096,
+        "batch_type": "tokens",
+        "batch_size": 1024,
+        "normalization": "tokens",
+    },
+    **{
+        "optim": "adam",
+        "adam_beta2": 0.98,
+        "max_grad_norm": 1.0,
+        "label_smoothing": 0.1,
+        "model_dtype": "fp32",
+    },
     **{"enc_layers": 2, "dec_layers": 2, "hidden_size": 256, "word_vec_size": 256, "dropout": [0.2]},
     "share_decoder_embeddings": True,
 }
@@ -63,7 +81,10 @@ def train_ours(examples, kind, epochs, precision):
 def decode_ours(ensemble, examples):
     began = time.process_time()
     found = ensemble.translate([example.tokens for example in examples], SearchSettings(beam=5, max_units=50))
-    return {"rate": len(found) / (time.process_time() - began), "words": np.mean([len(one.text.split()) for one in found])}
+    return {
+        "rate": len(found) / (time.process_time() - began),
+        "words": np.mean([len(one.text.split()) for one in found]),
+    }
 
 
 def main():
@@ -78,19 +99,30 @@ def main():
     clips = [replace(clip, text=f"{clip.text} .") for clip in read_corpus(args.corpus)]
     tokens = tokenize_clips(build_tokenizer(with_default_kinds(read_settings().tokenizers, clips)), clips)
     splits = {
-        split: [Example(one, clip.text) for clip, one in zip(clips, tokens, strict=True) if clip.split == split]
+        split: [
+            Example(one, clip.text) for clip, one in zip(clips, tokens, strict=True) if clip.split == split
+        ]
         for split in ("train", "dev")
     }
     print(machine())
     with tempfile.TemporaryDirectory() as scratch:
         for split, examples in splits.items():
-            Path(scratch, f"{split}.src").write_text("".join(" ".join(one.tokens.values) + "\n" for one in examples))
+            Path(scratch, f"{split}.src").write_text(
+                "".join(" ".join(one.tokens.values) + "\n" for one in examples)
+            )
             Path(scratch, f"{split}.tgt").write_text("".join(one.text + "\n" for one in examples))
         for kind in args.kinds.split(","):
             steps = 110 * args.epochs  # About an epoch of the peer's batches.
-            Path(scratch, "peer.yaml").write_text(json.dumps(THEIR_SHARED | THEIRS[kind] | {"save_model": kind, "train_steps": steps}))
-            peer = [args.peer.absolute() / "python", Path(__file__).absolute().with_name("opennmt_peer.py"), kind, steps]
-            theirs = run(*peer, cwd=scratch, OMP_NUM_THREADS=1, TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1).json
+            Path(scratch, "peer.yaml").write_text(
+                json.dumps(THEIR_SHARED | THEIRS[kind] | {"save_model": kind, "train_steps": steps})
+            )
+            peer = [
+                args.peer.absolute() / "python",
+                Path(__file__).absolute().with_name("opennmt_peer.py"),
+                kind,
+                steps,
+            ]
+            theirs = run(*peer, cwd=scratch, OMP_NUM_THREADS=1).json
 
             print(f"{kind}, target units a CPU second: OpenNMT-py {theirs['training']:.0f}")
             for precision, epochs in (("float32", 1), ("auto", args.epochs)):
@@ -100,7 +132,10 @@ def main():
             best = max(one["rate"] for name, one in decoders.items() if name.startswith("OpenNMT"))
             print(f"{kind}, beam-5 sentences a CPU second:")
             for name, one in decoders.items():
-                print(f"  {name}: {one['rate']:.0f} ({one['rate'] / best:.2f} times), {one['words']:.1f} words each", flush=True)
+                print(
+                    f"  {name}: {one['rate']:.0f} ({one['rate'] / best:.2f} times), {one['words']:.1f} words each",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

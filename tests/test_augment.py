@@ -15,7 +15,9 @@ SPANS = (
     Span("body", "points", 44, mirror_order=BODY_MIRROR),
     *(Span("hand_shape", "features", 3, side) for side in ("left", "right")),
 )
-NONE = dict.fromkeys(["speed", "time_mask", "mirror", "affine", "drop_hand", "symbol_noise"], 0)
+NONE = dict.fromkeys(
+    ["speed", "time_mask", "mirror", "affine", "drop_hand", "drop_span", "jitter", "symbol_noise"], 0
+)
 
 
 def tokens(steps=40):
@@ -74,6 +76,24 @@ def test_a_dropped_hand_loses_points_and_features_together():
     assert 0 < gone.sum() < 20
     assert np.array_equal(gone, ~dropped["left_hand_shape"].any(axis=1))
     assert dropped["body"].all()
+
+
+def test_one_view_of_the_hands_survives_dropped_spans():
+    kept = [
+        {name for name, part in only(tokens().parts(), seed, drop_span=0.999).items() if part.any()}
+        for seed in range(9)
+    ]
+    assert set(map(frozenset, kept)) == {
+        frozenset({f"left_{part}", f"right_{part}"}) for part in ("hand", "hand_shape")
+    }
+
+
+def test_jitter_changes_a_hands_shape_but_not_its_place():
+    parts = tokens().parts()
+    jittered = only(parts, jitter=1)
+    assert not np.allclose(jittered["left_hand"], parts["left_hand"], atol=0.01)
+    assert jittered["left_hand"].mean(axis=1) == pytest.approx(parts["left_hand"].mean(axis=1), abs=0.01)
+    assert np.array_equal(jittered["body"], parts["body"])
 
 
 def test_time_masks_cover_their_share_on_average():

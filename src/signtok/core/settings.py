@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Weight = Annotated[float, Field(ge=0, le=1)]
@@ -33,7 +33,7 @@ class TextSettings(Section):
 
 class TranslatorSettings(Section):
     kind: Literal["transformer", "bahdanau", "luong"] = "transformer"
-    width: Annotated[int, Field(ge=8, le=8192, multiple_of=2)] = 256
+    width: Annotated[int, Field(ge=8, le=8192, multiple_of=2)] = 128
     encoder_layers: Annotated[int, Field(ge=1, le=64)] = 2
     decoder_layers: Annotated[int, Field(ge=1, le=64)] = 2
     dropout: Share = 0.2
@@ -60,13 +60,13 @@ class AugmentSettings(Section):
     enabled: bool = True
     speed: Share = 0.3
     time_mask: Share = 0.1
-    mirror: Weight = 0.5
+    mirror: Weight = 0.1
     affine: Amount = 1.0
     drop_hand: Share = 0.1
-    drop_span: Share = 0.0
-    jitter: Amount = 0.0
-    symbol_noise: Share = 0.1
-    unit_mask: Share = 0.1
+    drop_span: Share = 0.4
+    jitter: Amount = 0.7
+    symbol_noise: Share = 0.06
+    unit_mask: Share = 0.05
 
 
 class TrainingSettings(Section):
@@ -76,7 +76,7 @@ class TrainingSettings(Section):
     members: Annotated[int, Field(ge=1, le=64)] = 2
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     optimizer: Literal["muon", "adam"] = "muon"
-    learning_rate: PositiveFloat = 3e-3
+    learning_rate: PositiveFloat = 5e-3
     schedule: Literal["linear", "constant"] = "linear"
     weight_decay: Amount = 0.1
     clip_norm: PositiveFloat = 1.0
@@ -95,7 +95,7 @@ class SearchSettings(Section):
     length_penalty: Amount = 1.0
     ctc_weight: Weight = 0.0
     consensus: bool = False
-    max_units: Annotated[NonNegativeInt, Field(ge=1, le=10_000)] = 100
+    max_units: Annotated[int, Field(ge=1, le=10_000)] = 100
 
 
 class Settings(Section):

@@ -78,7 +78,9 @@ class VideoFile:
     def _stated_seconds(self) -> float:
         """The length of the pictures, if the file states it. The sound may run longer."""
         with suppress(SigntokError):  # Matroska states it in a tag, whose value is free text.
-            return (self.stream.duration or 0) * self.tick or parse_time(self.stream.metadata.get("DURATION", "0"))
+            return (self.stream.duration or 0) * self.tick or parse_time(
+                self.stream.metadata.get("DURATION", "0")
+            )
         return 0.0
 
     def _rate_and_length(self) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from signtok.core.pose import FOUND
-from signtok.tracking.detection import detect_people
+from signtok.tracking.detection import detect_palms, detect_people
 from signtok.tracking.face import has_face
 from signtok.tracking.networks import network
 from signtok.tracking.regions import Region, inside, sigmoid
@@ -50,13 +50,21 @@ class BodyTracker:
 
     def _search(self, image: np.ndarray, frame: int) -> Body | None:
         people = [body for region in detect_people(image) if (body := read_body(image, region))]
-        # The detector often takes a fist for a head, and the body network then invents the rest.
-        people = [body for body in people if has_face(image, body.points)]
+        people = [body for body in people if _is_person(image, body)]
         self.in_company |= any(math.dist(body.neck, people[0].neck) > body.width / 2 for body in people[1:])
         if self._last_seen and self.in_company and frame - self._last_seen[0] < WAIT_FOR_SIGNER:
             last = self._last_seen[1]
             people = [body for body in people if math.dist(body.neck, last.neck) < last.width]
         return max(people, key=lambda body: _prominence(body, image), default=None)
+
+
+def _is_person(image: np.ndarray, body: Body) -> bool:
+    """The detector often takes a fist for a head, and the body network then invents the rest."""
+    if has_face(image, body.points):
+        return True
+    # A real face may be too small or blurred for the face network.
+    nose = body.points[NOSE, :2]
+    return body.is_whole and all(math.dist(palm[:2], nose) > palm.side / 2 for palm in detect_palms(image))
 
 
 def _prominence(body: Body, image: np.ndarray) -> float:

@@ -24,7 +24,7 @@ def save_curves(folder: Path, curves: Sequence[Sequence[dict[str, float]]]) -> N
         for number, curve in enumerate(curves, 1):
             epochs, values = [point["epoch"] for point in curve], [point[name] for point in curve]
             axes.plot(epochs, values, marker=".", label=f"Member {number}")
-        axes.set(title=LABELS[name], xlabel="Epoch")
+        axes.set(title=LABELS[name], xlabel="Epoch", ylim=(0, None))
         axes.grid(alpha=0.3)
     figure.axes[0].legend(frameon=False)
     with replacing(folder / "curves.png") as scratch:

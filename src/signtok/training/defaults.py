@@ -12,7 +12,16 @@ from signtok.networks.source import run_starts
 from signtok.text import Vocabulary
 from signtok.training.task import Example
 
+FEWEST_STEPS = 500
 LARGE_CORPUS = 30_000  # Units of text.
+LARGE_VOCABULARY = 100
+# With many units, most are rare, and a model soon learns their few examples by heart.
+STRONG_REGULARIZATION = {
+    "translator.dropout": 0.15,
+    "training.learning_rate": 0.01,
+    "training.weight_decay": 0.4,
+    "training.label_smoothing": 0.5,
+}
 
 
 def choose_unit(sentences: Sequence[str]) -> str:
@@ -36,43 +45,45 @@ def complete_settings(settings: Settings, examples: Sequence[Example]) -> tuple[
     settings = with_defaults(settings, {"text.unit": choose_unit(sentences)})
     vocabulary = Vocabulary.learn(sentences, settings.text.unit, settings.text.subwords)
     units = np.array([len(vocabulary.encode(sentence)) for sentence in sentences])
-    steps = np.array([len(example.tokens) for example in examples])
-
     symbolic = examples[0].tokens.spans[0].kind == "symbols"
-    if symbolic:
-        runs = np.array([len(run_starts(example.tokens.values)) for example in examples])
-        settings = with_defaults(settings, {"translator.merge_repeats": bool(steps.sum() > 2 * runs.sum())})
-        steps = runs if settings.translator.merge_repeats else steps
-    # Leave the hurried clips two steps for each unit.
-    shorten = int(np.clip(np.quantile(steps / units, 0.05) / 2, 1, 4))
-    settings = with_defaults(settings, {"translator.shorten": shorten})
-    steps = np.ceil(steps / settings.translator.shorten)
+    settings, steps = _shorten(settings, examples, units, symbolic)
 
-    can_spell = np.mean(steps >= 1.2 * units) > 0.9
-    large = units.sum() > LARGE_CORPUS
-    size = int((steps + units + 1).sum())
-    batch_steps = int(np.clip(size / 40, 200, 3000))
-    recurrent = settings.translator.kind != "transformer"
-    layers = 2 if large and not recurrent else 1
+    # CTC needs a step for each unit. It guides training even where only some clips have enough.
+    can_spell = np.mean(steps >= units)
+    is_large, is_recurrent = units.sum() > LARGE_CORPUS, settings.translator.kind != "transformer"
+    layers = 2 if is_large and not is_recurrent else 1
+    rules = {
+        "translator.width": 192 if is_large else 128,
+        "translator.encoder_layers": layers,
+        "translator.decoder_layers": layers,
+        "translator.conv_blocks": 1 if symbolic else 3,
+        "translator.ctc_weight": 0.3 if can_spell > 0.9 else 0.2 if can_spell > 0.4 else 0,
+        "training.batch_steps": min(round(6 * math.sqrt((steps + units + 1).sum())), 4000),
+        "search.max_units": min(int(1.5 * units.max()) + 5, 10_000),
+    }
     settings = with_defaults(
-        settings,
-        {
-            "translator": {
-                "width": 192 if large else 128,
-                "encoder_layers": layers,
-                "decoder_layers": layers,
-                "conv_blocks": 1 if symbolic else 3,
-                "ctc_weight": 0.3 if can_spell else 0,
-            },
-            "training.batch_steps": batch_steps,
-            "search.max_units": int(1.5 * units.max()) + 5,
-        },
+        settings, rules | (STRONG_REGULARIZATION if len(vocabulary) > LARGE_VOCABULARY else {})
     )
-    return with_defaults(
-        settings, {"search.ctc_weight": 0.5 if settings.translator.ctc_weight else 0}
-    ), vocabulary
+    spells = settings.translator.ctc_weight and can_spell > 0.9
+    return with_defaults(settings, {"search.ctc_weight": 0.5 if spells else 0}), vocabulary
 
 
 def useful_epochs(batches_an_epoch: int, symbolic: bool) -> int:
     """Past this, one network gains little, and time is better spent on another member."""
-    return max(20 if symbolic else 40, math.ceil(600 / batches_an_epoch))
+    # Vectors are augmented far more than symbols, and take longer to wear out.
+    return max(28 if symbolic else 50, math.ceil(FEWEST_STEPS / batches_an_epoch))
+
+
+def _shorten(
+    settings: Settings, examples: Sequence[Example], units: np.ndarray, symbolic: bool
+) -> tuple[Settings, np.ndarray]:
+    """Settle how the front end shortens clips. Also gives each clip's steps after that."""
+    steps = np.array([len(example.tokens) for example in examples])
+    if symbolic:
+        runs = np.array([len(run_starts(example.tokens.values)) for example in examples])
+        settings = with_defaults(settings, {"translator.merge_repeats": bool(steps.sum() > 2 * runs.sum())})
+        steps = runs if settings.translator.merge_repeats else steps
+    # Leave even the hurried clips two steps for each unit.
+    shorten = int(np.clip(np.quantile(steps / units, 0.05) / 2, 1, 4))
+    settings = with_defaults(settings, {"translator.shorten": shorten})
+    return settings, np.ceil(steps / settings.translator.shorten)

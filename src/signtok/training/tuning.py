@@ -40,7 +40,7 @@ def tune_search(
             choices("length_penalty", LENGTH_PENALTIES),
         )
     )
-    weights = choices("ctc_weight", CTC_WEIGHTS) if ensemble.members[0].ctc is not None else [0.0]
+    weights = choices("ctc_weight", CTC_WEIGHTS if start.ctc_weight else [0.0])
     first_beam, *wider = choices("beam", BEAMS)
     trials = [{"beam": first_beam, "ctc_weight": weight} for weight in weights] + [
         {"beam": beam} for beam in wider
