@@ -25,9 +25,8 @@ def main():
         settings = json.loads((model / "model.json").read_bytes())["settings"]
         epochs = [round(curve[-1]["epoch"]) for curve in json.loads((model / "curves.json").read_bytes())]
         print(f"{machine()}; {args.corpus} {' '.join(options)}")
-        print(
-            f"train: wall {trained.wall:.0f} s, CPU {trained.cpu:.0f} s, {trained.peak_mb:.0f} MB; members' epochs {epochs}"
-        )
+        print(f"train: wall {trained.wall:.0f} s, CPU {trained.cpu:.0f} s, {trained.peak_mb:.0f} MB")
+        print(f"members' epochs: {epochs}")
         print(f"search: {settings['search']}", flush=True)
         for split in args.splits.split(","):
             scores = signtok(

@@ -46,7 +46,8 @@ def main():
     for name, timed in (("Holistic", theirs), ("signtok", ours)):
         left, right = found[name].mean(axis=0)
         print(
-            f"{name:9} CPU {timed.cpu:5.1f} s, wall {timed.wall:5.1f} s, {timed.peak_mb:4.0f} MB, left {left:.1%}, right {right:.1%}"
+            f"{name:9} CPU {timed.cpu:5.1f} s, wall {timed.wall:5.1f} s, {timed.peak_mb:4.0f} MB, "
+            f"left {left:.1%}, right {right:.1%}"
         )
     print(f"Faster by {theirs.cpu / ours.cpu:.2f} in CPU time and {theirs.wall / ours.wall:.2f} in wall time")
     both = found["Holistic"] & found["signtok"]

@@ -133,7 +133,8 @@ def main():
             print(f"{kind}, beam-5 sentences a CPU second:")
             for name, one in decoders.items():
                 print(
-                    f"  {name}: {one['rate']:.0f} ({one['rate'] / best:.2f} times), {one['words']:.1f} words each",
+                    f"  {name}: {one['rate']:.0f} ({one['rate'] / best:.2f} times), "
+                    f"{one['words']:.1f} words each",
                     flush=True,
                 )
 

@@ -10,7 +10,13 @@ import numpy as np
 from signtok.core.records import Clip
 from signtok.media import read_frames
 
-QUICK = {"training.members": 1, "translator.width": 64, "translator.dropout": 0.0, "augment.enabled": False}
+QUICK = {
+    "training.members": 1,
+    "translator.width": 64,
+    "translator.dropout": 0.0,
+    "translator.feature_dropout": 0.0,
+    "augment.enabled": False,
+}
 
 
 def write_table(path, rows):

@@ -31,7 +31,8 @@ def essentials(path):
         CLEAN.replace("v/", "v\\").replace("dev", "Val").replace("62.5", "00:01:02.5").encode(),
         ("My videos\n\n" + CLEAN.replace("id,video,text", " ID ,Video,TEXT") + ",,,,\n\n").encode(),
         "sep=;\nid;video;text;split;start\n007;v/a.mp4;Grüße, NA;dev;62,5\n2;v/b.mp4;null;train\n".encode(),
-        "id\tvideo\ttext\tsplit\tstart\n007\tv/a.mp4\tGrüße, NA\tdev\t62.5\n2\tv/b.mp4\tnull\ttrain\t\n".encode(),
+        "id\tvideo\ttext\tsplit\tstart\n007\tv/a.mp4\tGrüße, NA\tdev\t62.5\n"
+        "2\tv/b.mp4\tnull\ttrain\t\n".encode(),
     ],
 )
 def test_tables_as_people_save_them(tmp_path, content):

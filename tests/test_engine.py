@@ -82,10 +82,8 @@ def test_orthogonalized_updates_have_singular_values_near_one(dtype):
 
 def test_the_closed_form_gradient_equals_autograds():
     scores, targets = torch.randn(6, 9, requires_grad=True), torch.tensor([1, 5, 8] * 2)
-    other_view = scores.detach().softmax(dim=1).roll(3, dims=0)
     expected = functional.cross_entropy(scores, targets, label_smoothing=0.2, reduction="sum")
-    expected = expected + 0.7 * functional.cross_entropy(scores, other_view, reduction="sum")
-    loss = unit_loss(scores, targets, 0.2, 0.7)
+    loss = unit_loss(scores, targets, 0.2)
     torch.testing.assert_close(
         torch.autograd.grad(loss / 3, scores), torch.autograd.grad(expected / 3, scores)
     )

@@ -11,6 +11,7 @@ from signtok.core.tokens import Span, Tokens
 from signtok.model.ensemble import Ensemble
 from signtok.networks.source import Source, SourceFormat
 from signtok.search import CtcPrefixScorer, Hypothesis, beam_search
+from signtok.search.ngram import NgramModel, NgramScorer
 from signtok.search.ranking import choose
 from signtok.text import END, Vocabulary
 from signtok.translators import build_translator
@@ -66,6 +67,20 @@ def test_ctc_needs_a_blank_between_repeats():
 
     assert best([3, 3, 3, 4]) == [3, 4]
     assert best([3, 0, 3, 4]) == [3, 3, 4]
+
+
+def test_ngrams_settle_a_doubtful_unit_and_score_as_in_the_search():
+    ngrams = NgramModel.learn([[3, 4, 5]] * 9 + [[6, 6]], 7)
+    seen = torch.eye(7)[[3, 6, 5]] * 10
+    seen[1, 4] = 9.5  # The second unit looks a little more like 6 than like 4.
+
+    def best(weight):
+        ctc = CtcPrefixScorer(seen.log_softmax(dim=1)[None], torch.ones(1, 3, dtype=torch.bool))
+        return choose(beam_search([(1.0, ctc), (weight, NgramScorer(ngrams, 1))], 1, 4, 5)[0], 0, False)
+
+    assert (best(0.0).units, best(0.5).units) == ([3, 6, 5], [3, 4, 5])
+    expected = ctc_log_probability(seen.log_softmax(dim=1), [3, 4, 5]) + 0.5 * ngrams.total([3, 4, 5])
+    assert best(0.5).log_probability == pytest.approx(float(expected), abs=1e-4)
 
 
 def test_the_length_penalty_favours_longer_sentences():

@@ -32,6 +32,12 @@ def test_a_wrong_setting_gets_one_message(assignment, message):
     assert "\n" not in str(caught.value)
 
 
+def test_a_repeated_section_is_not_silently_replaced(tmp_path):
+    (tmp_path / "s.yaml").write_text("training: {epochs: 3}\ntraining: {seed: 1}\n")
+    with pytest.raises(SigntokError, match=r"'training' is given twice.*line 2"):
+        read_settings(tmp_path / "s.yaml")
+
+
 def test_yaml_runs_no_code(tmp_path):
     (tmp_path / "s.yaml").write_text("preset: !!python/object/apply:os.getcwd []")
     with pytest.raises(SigntokError, match="not valid YAML"):

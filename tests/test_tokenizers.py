@@ -38,12 +38,9 @@ def test_regions(drawn_video, region, names):
 
 def test_a_pose_file_gives_the_keypoints_of_its_video(drawn_video, tmp_path):
     signtok.track(drawn_video, tmp_path)
-    from_video, from_pose = keypoints(drawn_video).parts(), keypoints(tmp_path / "train-000.pose").parts()
-    found = from_pose["right_hand"][:, 0, 3] > 0
-    assert found.mean() > 0.9
-    assert from_pose["right_hand"][found, :, :3] == pytest.approx(
-        from_video["right_hand"][found, :, :3], abs=0.01
-    )
+    from_pose = keypoints(tmp_path / "train-000.pose")
+    assert from_pose.has_signer
+    assert from_pose.values == pytest.approx(keypoints(drawn_video).values, abs=0.002)
 
 
 def test_mirrored_tokens_are_those_of_the_mirrored_video(drawn_video, tmp_path):

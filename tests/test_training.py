@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 
@@ -128,6 +129,22 @@ def test_arrays_train_and_must_agree_in_width(tmp_path):
     np.save(tmp_path / "wide.npy", np.ones((8, 7)))
     with pytest.raises(signtok.SigntokError, match="7 values a step, not 6"):
         model.translate(tmp_path / "wide.npy")
+
+
+def test_a_speller_keeps_its_ngrams_and_reads_unseen_words(tmp_path):
+    rows = [
+        {"gloss": " ".join(f"{letter} - -" for letter in word), "text": "".join(word)}
+        for word in itertools.permutations("abcdef", 3)
+    ]
+    corpus, settings = (
+        write_table(tmp_path / "c.csv", rows),
+        {"search.ngram_weight": 0.3, "training.epochs": 20},
+    )
+    dev = signtok.train(corpus, tmp_path / "m", settings=QUICK | settings)
+    model = signtok.load(tmp_path / "m")
+    assert (model.ensemble.vocabulary.unit, model.ensemble.ngrams is None) == ("char", False)
+    assert model.evaluate(corpus, "dev")["cer"] == dev["cer"]
+    assert model.evaluate(corpus)["exact"] >= 90
 
 
 def examples(steps, text, count=50):

@@ -5,7 +5,7 @@ import torch
 from signtok.core.settings import SearchSettings, TranslatorSettings
 from signtok.core.tokens import Span, Tokens
 from signtok.model.ensemble import Ensemble
-from signtok.networks.layers import Dropout
+from signtok.networks.layers import Dropout, Linear
 from signtok.networks.source import Source, SourceFormat
 from signtok.text import END, Vocabulary
 from signtok.translators import build_translator
@@ -109,6 +109,22 @@ def test_cells_equal_torchs(kind):
     inputs, hidden, cell = torch.randn(3, 1, 2, 4)
     expected = theirs(inputs[0], (hidden[0], cell[0]))[0] if kind == "lstm" else theirs(inputs[0], hidden[0])
     torch.testing.assert_close(ours(ours.from_input(inputs), hidden, cell)[0][0], expected)
+
+
+def test_a_part_that_training_never_showed_is_ignored(translator):
+    parts = clips(9)[0].parts()
+    without = Source.collate([parts | {"extra": 0 * parts["extra"]}])
+    translator.front.standardize_by([without])
+    torch.testing.assert_close(
+        translator.encode(Source.collate([parts])).states, translator.encode(without).states
+    )
+
+
+def test_the_fast_linear_layer_equals_the_plain_one():
+    layer, states = Linear(128, 50), torch.randn(40, 5, 128).transpose(0, 1)
+    with torch.inference_mode():
+        fast = layer(states)
+    torch.testing.assert_close(fast, layer(states))
 
 
 def test_pooled_dropout_keeps_the_mean_and_varies_its_mask():

@@ -1,6 +1,7 @@
 """Videos to .pose files."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,11 @@ import numpy as np
 
 from signtok.api.names import output_names
 from signtok.core.config import read_settings
-from signtok.core.errors import SigntokError, raise_all
+from signtok.core.errors import SigntokError
 from signtok.core.records import Clip
 from signtok.core.settings import TokenizerSettings
 from signtok.corpora.inputs import BoxLike, Time, clip_of
-from signtok.engine.workers import map_clips
+from signtok.engine.workers import check_clips, map_clips
 from signtok.media import VideoInfo, probe
 from signtok.store import Store
 from signtok.tokenizers.base import Work, tracking_work
@@ -44,23 +45,14 @@ def track(
     ]
     if not clips:
         raise SigntokError("There is nothing to track. Name at least one video.")
-    infos, problems = {}, []
-    for clip in clips:
-        try:
-            if clip.video is None:
-                raise SigntokError(f"{clip.id} is not a video. Name a video file or a folder of frames.")
-            infos[clip.id] = probe(clip)
-        except SigntokError as error:
-            problems.append(str(error))
-    raise_all(problems)
+    works = check_clips(partial(_estimate, asked), clips)
     stems = [path.resolve().name if (path := Path(clip.id)).is_dir() else path.stem for clip in clips]
     names = output_names(clips, stems, "Track them into different folders.")
-    jobs = {clip.id: (infos[clip.id], name) for clip, name in zip(clips, names, strict=True)}
+    clips = [replace(clip, id=name) for clip, name in zip(clips, names, strict=True)]
 
     Path(out).mkdir(parents=True, exist_ok=True)
-    works = [tracking_work(info.seconds * _rate(info, asked)) for info in infos.values()]
     prepare(sum(works, Work()), len(clips), Store())
-    work = partial(_track_one, jobs, Path(out), asked, overlay)
+    work = partial(_track_one, Path(out), asked, overlay)
     found = np.concatenate(map_clips(work, clips, [one.seconds for one in works], "Tracking"))
     left, right = found.mean(axis=0).tolist()
     return {
@@ -75,12 +67,17 @@ def _rate(info: VideoInfo, asked: TokenizerSettings) -> float:
     return asked.fps if "fps" in asked.model_fields_set else info.fps
 
 
-def _track_one(
-    jobs: Mapping[str, tuple[VideoInfo, str]], out: Path, asked: TokenizerSettings, overlay: bool, clip: Clip
-) -> np.ndarray:
-    info, name = jobs[clip.id]
+def _estimate(asked: TokenizerSettings, clip: Clip) -> Work:
+    if clip.video is None:
+        raise SigntokError(f"{clip.id} is not a video. Name a video file or a folder of frames.")
+    info = probe(clip)
+    return tracking_work(info.seconds * _rate(info, asked))
+
+
+def _track_one(out: Path, asked: TokenizerSettings, overlay: bool, clip: Clip) -> np.ndarray:
+    info = probe(clip)
     tracked = track_clip(clip, asked.tracker, _rate(info, asked), Store())
-    write_pose(tracked, clip, info, out / f"{name}.pose")
+    write_pose(tracked, clip, info, out / f"{clip.id}.pose")
     if overlay:
-        write_overlay(tracked, clip, out / f"{name}.overlay.mp4")
+        write_overlay(tracked, clip, out / f"{clip.id}.overlay.mp4")
     return tracked.found()

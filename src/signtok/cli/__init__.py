@@ -1,5 +1,6 @@
 """The `signtok` command."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -11,6 +12,10 @@ from signtok.core.errors import SigntokError
 def main(arguments: Sequence[str] | None = None) -> None:
     # signtok's own workers fill the cores; NumPy's idle threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            encoding="utf-8", errors="replace"
+        )  # Not every locale can spell every sentence.
     try:
         app(arguments)
     except SigntokError as error:

@@ -75,7 +75,8 @@ def tokenizing(summary: dict[str, Any]) -> str:
 
 def cache(info: dict[str, Any]) -> str:
     return (
-        f"Store: {info['path']} ({info['tracks']} tracks, {info['tokens']} token arrays, {info['bytes'] / 1e6:.0f} MB)\n"
+        f"Store: {info['path']} "
+        f"({info['tracks']} tracks, {info['tokens']} token arrays, {info['bytes'] / 1e6:.0f} MB)\n"
         f"Weights: {info['weights']} ({'at hand' if info['has_weights'] else 'not fetched yet'})"
     )
 

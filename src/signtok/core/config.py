@@ -8,6 +8,7 @@ import yaml
 from pydantic import ValidationError
 
 from signtok.core.errors import SigntokError, raise_all, suggest
+from signtok.core.files import read_text
 from signtok.core.settings import Settings
 
 Tree = dict[str, Any]
@@ -48,10 +49,9 @@ PRESETS: dict[str, Tree] = {
             "batch_clips": 1,
             "loss_per": "clip",
             "label_smoothing": 0,
-            "consistency": 0,
             "average": 0,
         },
-        "search": {"beam": 3, "length_penalty": 0, "consensus": False, "max_units": 40},
+        "search": {"beam": 3, "length_penalty": 0, "ngram_weight": 0, "consensus": False, "max_units": 40},
     }
 }
 
@@ -106,14 +106,27 @@ def setting_names() -> list[str]:
     return list(_keys(Settings().model_dump()))
 
 
+class _NoRepeats(yaml.SafeLoader):
+    """PyYAML lets a second `training:` section silently replace the first."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        names = [key.value for key, _ in node.value]
+        for position, (key, _) in enumerate(node.value):
+            if key.value in names[:position]:
+                raise yaml.MarkedYAMLError(
+                    problem=f"'{key.value}' is given twice", problem_mark=key.start_mark
+                )
+        return super().construct_mapping(node, deep)
+
+
 def _read_yaml(path: Path) -> Tree:
     try:
-        tree = yaml.safe_load(path.read_bytes())
+        tree = yaml.load(read_text(path), _NoRepeats)
     except OSError as error:
         raise SigntokError(f"{path}: {error.strerror}. Correct the path of the settings file.") from error
     except yaml.YAMLError as error:
         reason = " ".join(str(error).split())
-        raise SigntokError(f"{path} is not valid YAML: {reason}. Mend it, and save it as UTF-8.") from error
+        raise SigntokError(f"{path} is not valid YAML: {reason}. Mend that line.") from error
     if not isinstance(tree, dict | None):
         raise SigntokError(f"{path} must hold keys and values, such as 'training: {{epochs: 20}}'.")
     # A section whose lines are all commented out reads as None.

@@ -25,6 +25,13 @@ def write_json(path: Path, value: object) -> None:
         scratch.write_text(json.dumps(value, ensure_ascii=False, indent=1), encoding="utf-8")
 
 
+def read_text(path: Path) -> str:
+    """UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
+    from bs4.dammit import UnicodeDammit  # Slow to import, and translating reads no such file.
+
+    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
 def digest(*values: object) -> str:
     """A stable hash of JSON-like values."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()

@@ -43,7 +43,7 @@ class TranslatorSettings(Section):
     shorten: Annotated[int, Field(ge=1, le=64)] = 1
     conv_blocks: Annotated[int, Field(ge=0, le=64)] = 0
     merge_repeats: bool = False
-    feature_dropout: Share = 0.3
+    feature_dropout: Share = 0.6
     ctc_weight: Share = 0.0
     # The Transformer.
     heads: PositiveInt = 4
@@ -63,7 +63,7 @@ class AugmentSettings(Section):
     mirror: Weight = 0.1
     affine: Amount = 1.0
     drop_hand: Share = 0.1
-    drop_span: Share = 0.4
+    drop_span: Share = 0.5
     jitter: Amount = 0.7
     symbol_noise: Share = 0.06
     unit_mask: Share = 0.05
@@ -84,7 +84,6 @@ class TrainingSettings(Section):
     batch_clips: PositiveInt | None = None
     loss_per: Literal["unit", "clip"] = "unit"
     label_smoothing: Share = 0.1
-    consistency: Amount = 0.0
     average: Share = 0.1
     precision: Literal["auto", "float32"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -94,6 +93,7 @@ class SearchSettings(Section):
     beam: Annotated[int, Field(ge=1, le=256)] = 5
     length_penalty: Amount = 1.0
     ctc_weight: Weight = 0.0
+    ngram_weight: Amount = 0.0
     consensus: bool = False
     max_units: Annotated[int, Field(ge=1, le=10_000)] = 100
 

@@ -22,6 +22,6 @@ def parse_time(text: str) -> float:
         fields = [float(field) for field in text.replace(",", ".").split(":")]
     except ValueError:
         fields = []
-    if not 1 <= len(fields) <= 3 or "-" in text or not all(field < 1e9 for field in fields):
+    if not 1 <= len(fields) <= 3 or text.startswith("-") or not all(0 <= field < 1e9 for field in fields):
         raise SigntokError(f"'{text}' is not a time. Write seconds (62.5) or 00:01:02.5, or leave it empty.")
     return sum(field * 60**power for power, field in enumerate(reversed(fields)))

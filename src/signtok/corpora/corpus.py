@@ -18,7 +18,7 @@ COLUMNS = (*SOURCES, "text", "id", "split", "signer", "gloss", "start", "end", "
 
 
 def read_corpus(path: Path, text_column: str | None = "text") -> list[Clip]:
-    """Every row must have a sentence in `text_column`, unless that is None. No file but the table is opened."""
+    """Every row needs a sentence in `text_column`, unless that is None. Only the table is opened."""
     if (path / "corpus.csv").is_file():
         path = path / "corpus.csv"
     rows = read_table(path, [text_column] if text_column else [], COLUMNS)

@@ -20,8 +20,9 @@ def split_name(text: str) -> str:
 
 def assign_splits(clips: Sequence[Clip], seed: int = 0) -> dict[str, str]:
     """A split for each id: whole signers where there are enough, else clips. Row order plays no part."""
-    by_signer = all(clip.signer for clip in clips) and len({clip.signer for clip in clips}) >= ENOUGH_SIGNERS
-    for groups in ([clip.signer for clip in clips] if by_signer else [], [clip.id for clip in clips]):
+    signers = [(clip.signer or "").casefold() for clip in clips]
+    by_signer = all(signers) and len(set(signers)) >= ENOUGH_SIGNERS
+    for groups in (signers if by_signer else [], [clip.id for clip in clips]):
         sizes, chosen = Counter(groups), {}
         room = dict.fromkeys(("test", "dev"), min(round(HELD_OUT * len(clips) - 0.01), MOST_HELD_OUT))
         for group in sorted(sizes, key=lambda group: digest(seed, group)):

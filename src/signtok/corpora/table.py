@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from signtok.core.errors import SigntokError, raise_all
+from signtok.core.files import read_text
 
 DELIMITERS = ",\t;|"
 HEADER_WITHIN = 30  # Lines.
@@ -28,9 +29,7 @@ def read_table(path: Path, required: Sequence[str], known: Sequence[str] = ()) -
     header = [_column_name(cell) for cell in next(records, (0, []))[1]]
     if missing := [name for name in required if name not in header]:
         found = ", ".join(filter(None, header))[:200] or "none"
-        raise SigntokError(
-            f"{path} has no '{missing[0]}' column (its columns: {found}). Add or rename one in the header row."
-        )
+        raise SigntokError(f"{path} has no '{missing[0]}' column (its columns: {found}). Add or rename one.")
     if repeated := [name for name in header if name and header.count(name) > 1]:
         raise SigntokError(f"{path} has two columns named '{repeated[0]}'. Rename or remove one.")
 
@@ -57,11 +56,9 @@ def tidy(text: str) -> str:
 
 
 def _read_text(path: Path) -> str:
-    from bs4.dammit import UnicodeDammit  # Slow to import, and translating reads no table.
-
     if not path.is_file():
         raise SigntokError(f"There is no table at {path}. Give the path of a CSV or TSV file.")
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = read_text(path)
     if "\0" in text:
         raise SigntokError(f"{path} is not a text table. Save it as CSV (UTF-8).")
     return text

@@ -21,7 +21,7 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     for step, (linear, cubic, quintic) in enumerate(POLYNOMIALS):
         gram = matrices @ matrices.mT
         if step == 0:
-            # A tighter bound on the largest singular value than the matrix's own norm, with room for rounding.
+            # This bounds the largest singular value more tightly than the matrix's own norm.
             bound = 1.05 * gram.float().norm(dim=(1, 2), keepdim=True) + 1e-20
             matrices, gram = matrices * bound.rsqrt().to(gram.dtype), gram * (1 / bound).to(gram.dtype)
         factor = torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic)

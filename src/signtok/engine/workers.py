@@ -75,20 +75,25 @@ def map_clips(
     workers = min(core_count(), len(clips))
     run = run_in_threads if workers > 1 and sum(costs) < WORTH_PROCESSES else run_jobs
     order = sorted(range(len(clips)), key=lambda index: -costs[index])  # So that no worker ends alone.
-    results: dict[int, Result] = {}
-    problems: dict[int, str] = {}
+    results: dict[int, Result | SigntokError] = {}
     done = 0.0
     with progress(title, sum(costs)) as show:
         for position, result in run(partial(_try, work), [clips[index] for index in order], workers):
-            index = order[position]
-            if isinstance(result, SigntokError):
-                problems[index] = clips[index].problem(result)
-            else:
-                results[index] = result
-            done += costs[index]
+            results[order[position]] = result
+            done += costs[order[position]]
             show(done)
-    raise_all([problems[index] for index in sorted(problems)])
-    return [results[index] for index in range(len(clips))]
+    return _or_raise(clips, [results[index] for index in range(len(clips))])
+
+
+def check_clips(check: Callable[[Clip], Result], clips: Sequence[Clip]) -> list[Result]:
+    """As `map_clips`, for quick work in this thread."""
+    return _or_raise(clips, [_try(check, clip) for clip in clips])
+
+
+def _or_raise(clips: Sequence[Clip], results: Sequence[Result | SigntokError]) -> list[Result]:
+    pairs = zip(clips, results, strict=True)
+    raise_all([clip.problem(result) for clip, result in pairs if isinstance(result, SigntokError)])
+    return [result for result in results if not isinstance(result, SigntokError)]
 
 
 def _as_done(

@@ -14,6 +14,7 @@ from signtok.core.tokens import Tokens
 from signtok.networks.source import Source, SourceFormat
 from signtok.runtime.devices import keep_freed_memory
 from signtok.search import CtcPrefixScorer, Hypothesis, Scorer, beam_search
+from signtok.search.ngram import NgramModel, NgramScorer
 from signtok.search.ranking import choose
 from signtok.text import Vocabulary
 from signtok.translators import Memory, Translator
@@ -33,7 +34,7 @@ class DecoderScorer:
     def __init__(self, translator: Translator, memory: Memory, smoothing: float) -> None:
         self.translator, self.state = translator, translator.start(memory)
         self.device = memory.states.device
-        # Label smoothing holds back a share of every probability, which would count against each further unit.
+        # Label smoothing holds back a share of every probability, which would penalize each further unit.
         self.held_back = -math.log(1 - smoothing)
 
     def advance(self, units: Tensor) -> Tensor:
@@ -52,12 +53,16 @@ class Ensemble:
     source: SourceFormat
     vocabulary: Vocabulary
     label_smoothing: float = 0.0
+    ngrams: NgramModel | None = None
 
     def translate(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[Sentence]:
         return [self.choose(hypotheses, settings) for hypotheses in self.search(clips, settings)]
 
     def choose(self, hypotheses: Sequence[Hypothesis], settings: SearchSettings) -> Sentence:
         units, log_probability = choose(hypotheses, settings.length_penalty, settings.consensus)
+        if self.ngrams and settings.ngram_weight:
+            # Confidence is in what was seen, not in what the language expects.
+            log_probability -= settings.ngram_weight * self.ngrams.total(units)
         return Sentence(self.vocabulary.decode(units), math.exp(min(0, log_probability) / (len(units) + 1)))
 
     @torch.inference_mode()
@@ -83,7 +88,10 @@ class Ensemble:
                 scorers.append((ctc_weight, CtcPrefixScorer(spelled.cpu(), memory.real.cpu())))
             if ctc_weight < 1:
                 scorers.append((1 - ctc_weight, DecoderScorer(member, memory, self.label_smoothing)))
-        return [(weight / len(self.members), scorer) for weight, scorer in scorers]
+        scorers = [(weight / len(self.members), scorer) for weight, scorer in scorers]
+        if self.ngrams and settings.ngram_weight:
+            scorers.append((settings.ngram_weight, NgramScorer(self.ngrams, len(source.lengths))))
+        return scorers
 
 
 def batches_by_length(order: np.ndarray, costs: np.ndarray, budget: float) -> list[np.ndarray]:

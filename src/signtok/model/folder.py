@@ -8,15 +8,17 @@ from typing import Any
 import torch
 from pydantic import BaseModel
 from safetensors import SafetensorError
-from safetensors.torch import load_model, save_model
+from safetensors.torch import load_model
 from torch import nn
 
 from signtok.core.errors import SigntokError
-from signtok.core.files import replacing, write_json
+from signtok.core.files import write_json
 from signtok.core.settings import Settings
 from signtok.core.tokens import Span
 from signtok.model.ensemble import Ensemble
 from signtok.networks.source import SourceFormat
+from signtok.runtime.tensors import save_weights
+from signtok.search.ngram import NgramModel
 from signtok.text import Vocabulary
 from signtok.translators import build_translator
 
@@ -38,12 +40,12 @@ class Card(BaseModel):
 
 
 def save_folder(folder: Path, card: Card, ensemble: Ensemble) -> None:
-    with replacing(folder / WEIGHTS) as scratch:
-        save_model(nn.ModuleList(ensemble.members), str(scratch))
-        scratch.chmod(folder.stat().st_mode & 0o666)  # safetensors writes for the owner alone.
+    save_weights(nn.ModuleList(ensemble.members), folder / WEIGHTS)
     symbols = ensemble.source.symbols
+    ngrams = ensemble.ngrams.rows if ensemble.ngrams and card.settings.search.ngram_weight else None
     write_json(
-        folder / VOCABULARY, {"text": asdict(ensemble.vocabulary), "symbols": symbols and asdict(symbols)}
+        folder / VOCABULARY,
+        {"text": asdict(ensemble.vocabulary), "symbols": symbols and asdict(symbols), "ngrams": ngrams},
     )
     # Last, because this file marks the model as finished.
     write_json(folder / CARD, card.model_dump(mode="json"))
@@ -66,13 +68,14 @@ def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
         text, symbols = vocabularies["text"], vocabularies["symbols"]
         vocabulary, shape = Vocabulary(**text), card.settings.translator
         source = SourceFormat(card.spans, symbols and Vocabulary(**symbols), shape.merge_repeats)
+        ngrams = vocabularies["ngrams"] and NgramModel(vocabularies["ngrams"], len(vocabulary))
         with torch.random.fork_rng(devices=[]):
             members = [
                 build_translator(shape, source, len(vocabulary))
                 for _ in range(card.settings.training.members)
             ]
         load_model(nn.ModuleList(members), folder / WEIGHTS)
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
         reason = " ".join(str(error).split())[:200]
         raise SigntokError(
             f"The model in {folder} is damaged ({reason}). Copy the whole folder again."
@@ -82,4 +85,5 @@ def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
         source,
         vocabulary,
         card.settings.training.label_smoothing,
+        ngrams,
     )

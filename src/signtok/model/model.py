@@ -114,6 +114,7 @@ class Model:
         if clips[0].split:
             held_out = [clip.id for clip in clips if clip.split == "train" and saved.get(clip.id) == "dev"]
             return with_splits(clips, dict.fromkeys(held_out, "dev"))
+        log.info("The corpus has no 'split' column, so the split saved with the model is used")
         if (new := sum(clip.id not in saved for clip in clips)) and split != "all":
             log.warning("%d clips were added after training. Score them with --split new.", new)
         return with_splits(clips, {clip.id: saved.get(clip.id, "new") for clip in clips})

@@ -63,13 +63,18 @@ class PartEmbedding(nn.Module):
         return part.flatten(0, 1).index_select(0, places).float().view(-1, len(self.mean)), places
 
     def standardize_by(self, rows: Tensor) -> None:
-        if len(rows) > 1:
+        if len(rows) < 2:
+            self.scale.zero_()
+        else:
             spread = rows.std(dim=0)
             self.mean.copy_(rows.mean(dim=0))
             # The floor keeps a channel that hardly varied in training from exploding later.
             self.scale.copy_(1 / (spread + 0.1 * spread.mean() + 1e-6))
 
     def forward(self, part: Tensor, side: str | None) -> Tensor:
+        if not self.scale.any():
+            # Training never showed this part, so its weights would only add noise.
+            part = torch.zeros_like(part)
         rows, places = self.rows(part, side)
         rows = rows.sub_(self.mean).mul_(self.scale).clamp_(-OUTLIER, OUTLIER)
         if self.training and self.dropout.rate:

@@ -37,7 +37,7 @@ class Dropout(nn.Module):
 
 
 class Linear(nn.Linear):
-    """When translating on a CPU, multiplies through oneDNN: on AMD processors, twice torch's default speed."""
+    """Translates through oneDNN, which on AMD processors multiplies twice as fast as torch's default."""
 
     def forward(self, states: Tensor) -> Tensor:
         if _HAS_ONEDNN and states.is_cpu and torch.is_inference_mode_enabled() and states.numel() >= SMALL:

@@ -25,6 +25,11 @@ class Hypothesis(NamedTuple):
     log_probability: float  # Of the units and the END after them.
 
 
+def beams_of(clips: Tensor | None, parents: Tensor) -> tuple[Tensor, Tensor]:
+    """The index that applies a `select` to any tensor (clips, beams, ...)."""
+    return (torch.arange(len(parents), device=parents.device) if clips is None else clips)[:, None], parents
+
+
 def beam_search(
     scorers: Sequence[tuple[float, Scorer]], clip_count: int, width: int, max_units: int
 ) -> list[list[Hypothesis]]:
@@ -59,7 +64,7 @@ def beam_search(
         if not live.any():
             break
         kept = None if live.all() else live.nonzero()[:, 0]
-        history = torch.cat([history[torch.arange(len(clips))[:, None], parents], units[..., None]], dim=2)
+        history = torch.cat([history[beams_of(None, parents)], units[..., None]], dim=2)
         if kept is not None:
             clips, history, totals, parents = clips[kept], history[kept], totals[kept], parents[kept]
             best, counts = best[kept], counts[kept]

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from signtok.search.beam import beams_of
 from signtok.text import END, PAD
 
 IMPOSSIBLE = -1e4  # Finite, so that sums and differences stay numbers.
@@ -47,11 +48,9 @@ class CtcPrefixScorer:
 
     def select(self, clips: Tensor | None, parents: Tensor) -> None:
         assert self.last is not None
-        if clips is None:
-            clips = torch.arange(len(parents))
-        else:
+        if clips is not None:
             self.emissions, self.probabilities = self.emissions[clips], self.probabilities[clips]
-        beams = clips[:, None], parents
+        beams = beams_of(clips, parents)
         self.on_unit, self.on_blank, self.last = self.on_unit[beams], self.on_blank[beams], self.last[beams]
 
 

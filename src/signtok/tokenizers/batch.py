@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 
-from signtok.core.errors import SigntokError, raise_all
+from signtok.core.errors import SigntokError
 from signtok.core.records import Clip
 from signtok.core.report import duration_text, log, size_text
 from signtok.core.tokens import Tokens
-from signtok.engine.workers import core_count, map_clips
+from signtok.engine.workers import check_clips, core_count, map_clips
 from signtok.runtime.weights import fetch_weights
 from signtok.store import Store
 from signtok.tokenizers.base import Tokenizer, Work
@@ -22,19 +22,9 @@ def tokenize_clips(tokenizer: Tokenizer, clips: Sequence[Clip]) -> list[Tokens]:
             "for symbols, name theirs with --set tokenizer.column=NAME."
         )
     store = Store()
-    done: dict[int, Tokens] = {}
-    pending: dict[int, Work] = {}
-    problems = []
-    for index, clip in enumerate(clips):
-        try:
-            if tokens := tokenizer.ready(clip, store):
-                done[index] = tokens
-            else:
-                pending[index] = tokenizer.check(clip)
-        except SigntokError as error:
-            problems.append(clip.problem(error))
-    raise_all(problems)
-
+    states = check_clips(lambda clip: tokenizer.ready(clip, store) or tokenizer.check(clip), clips)
+    done = {index: state for index, state in enumerate(states) if isinstance(state, Tokens)}
+    pending = {index: state for index, state in enumerate(states) if isinstance(state, Work)}
     if pending:
         work = sum(pending.values(), Work())
         prepare(work, len(pending), store)

@@ -27,7 +27,7 @@ class Features(CachedTokenizer):
         array = self._open(clip)
         if not (np.abs(array) <= LARGEST).all():
             raise SigntokError(
-                f"{clip.features} holds NaN, or values beyond ±{LARGEST:.0f}. Replace them, or scale the array."
+                f"{clip.features} holds NaN, or values beyond ±{LARGEST:.0f}. Replace or scale them."
             )
         values = array.reshape(len(array), -1).astype(np.float16)
         return Tokens(array=values, spans=(Span("features", "features", values.shape[1]),))

@@ -15,5 +15,5 @@ class Fused(Keypoints):
     def compute(self, clip: Clip, store: Store) -> Tokens:
         track = track_clip(clip, self.settings.tracker, self.settings.fps, store)
         return self.assemble(
-            track.pose(), dict(zip(SIDES, track.features().swapaxes(0, 1), strict=True)), True
+            track.pose(guesses=True), dict(zip(SIDES, track.features().swapaxes(0, 1), strict=True)), True
         )

@@ -41,7 +41,7 @@ class Keypoints(CachedTokenizer):
         seconds = probe(clip).seconds if from_video else len(read_pose(clip, fps)) / fps
         if seconds > LONGEST_CLIP:
             raise SigntokError(
-                f"{path} runs for {seconds:.0f} s, and a clip is one sentence of at most {LONGEST_CLIP:.0f} s. "
+                f"{path} runs for {seconds:.0f} s, but a clip may last at most {LONGEST_CLIP:.0f} s. "
                 "Give each sentence's start and end."
             )
         frames = seconds * fps
@@ -51,7 +51,9 @@ class Keypoints(CachedTokenizer):
     def compute(self, clip: Clip, store: Store) -> Tokens:
         if clip.pose:
             return self.assemble(read_pose(clip, self.settings.fps), {})
-        return self.assemble(track_clip(clip, self.settings.tracker, self.settings.fps, store).pose(), {})
+        # Without guessed hands, a video gives the same tokens as its .pose file.
+        track = track_clip(clip, self.settings.tracker, self.settings.fps, store)
+        return self.assemble(track.pose(guesses=False), {})
 
     def assemble(self, pose: Pose, shapes: Mapping[str, np.ndarray], face: bool = False) -> Tokens:
         """The region's spans. shapes: for each side, features (frames, size) to go with its keypoints."""

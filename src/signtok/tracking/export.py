@@ -53,10 +53,9 @@ def write_pose(track: Track, clip: Clip, info: VideoInfo, path: Path) -> None:
 
 
 def _holistic_points(track: Track, clip: Clip, info: VideoInfo) -> Iterator[np.ndarray]:
-    """Blocks (frames, 543, 4), by Holistic's habits: z in picture widths, and a hand's confidence 0 or 1."""
+    """Blocks (frames, 543, 4), with z in picture widths, as Holistic has it."""
     left, top, _, _ = box_pixels(clip.box, info.width, info.height)
     for block in track.records.blocks():
-        block["presence"] = block["presence"] > FOUND
         points = np.concatenate(points_of(block), axis=1)
         points[..., :2] += (left, top)
         points[..., 2] /= info.width
@@ -71,7 +70,7 @@ def _draw(frames: Iterable[np.ndarray], track: Track) -> Iterator[np.ndarray]:
     """Found hands get their skeleton; a crop that was only guessed gets its outline."""
     for frame, record in zip(frames, itertools.chain.from_iterable(track.records.blocks()), strict=True):
         image, thickness = frame.copy(), max(1, min(frame.shape[:2]) // 240)
-        body, face, *hands = (part[0] for part in points_of(record[None], FACE_POINTS))
+        body, face, *hands = (part[0] for part in points_of(record[None], FACE_POINTS, guesses=True))
         _draw_limbs(image, body, BODY_LIMBS, BODY_COLOUR, thickness)
         _draw_limbs(image, face, [(point, point) for point in range(len(face))], FACE_COLOUR, thickness + 1)
         for hand, region, colour in zip(hands, record["regions"], HAND_COLOURS, strict=True):

@@ -50,17 +50,23 @@ class Track:
         """(frames, 2, 1152), float16."""
         return np.asarray(self.records)["features"]
 
-    def pose(self) -> Pose:
-        body, face, left, right = points_of(np.asarray(self.records), FACE_POINTS)
+    def pose(self, guesses: bool) -> Pose:
+        body, face, left, right = points_of(np.asarray(self.records), FACE_POINTS, guesses)
         upper_body = body[:, [HOLISTIC_BODY.index(name) for name in BODY_POINTS]]
         return Pose(body=upper_body, left_hand=left, right_hand=right, face=face, fps=self.fps)
 
 
-def points_of(records: np.ndarray, face_points: tuple[int, ...] = ()) -> list[np.ndarray]:
-    """Body, face, left hand and right hand, each (frames, points, 4): x, y, z, confidence."""
+def points_of(
+    records: np.ndarray, face_points: tuple[int, ...] = (), guesses: bool = False
+) -> list[np.ndarray]:
+    """Body, face, left hand and right hand, each (frames, points, 4): x, y, z, confidence.
+
+    With `guesses`, a hand's confidence is its presence. Without, it is 1 if found and else 0, as in Holistic.
+    """
     centre = records["face_centre"][:, None]
     face = records["face"][:, face_points or slice(None)] + centre[..., :3]
-    hands = _with_confidence(records["hands"], records["presence"][..., None, None])
+    presence = records["presence"] if guesses else records["presence"] > FOUND
+    hands = _with_confidence(records["hands"], presence[..., None, None])
     return [records["body"], _with_confidence(face, centre[..., 3:]), hands[:, 0], hands[:, 1]]
 
 

@@ -22,6 +22,8 @@ STRONG_REGULARIZATION = {
     "training.weight_decay": 0.4,
     "training.label_smoothing": 0.5,
 }
+# A letter lasts a moment, and context cannot restore it. Erasing one would teach the model to invent.
+SPELLING = {"augment.time_mask": 0, "augment.drop_hand": 0, "augment.speed": 0.1, "search.ngram_weight": 0.6}
 
 
 def choose_unit(sentences: Sequence[str]) -> str:
@@ -64,8 +66,10 @@ def complete_settings(settings: Settings, examples: Sequence[Example]) -> tuple[
     settings = with_defaults(
         settings, rules | (STRONG_REGULARIZATION if len(vocabulary) > LARGE_VOCABULARY else {})
     )
-    spells = settings.translator.ctc_weight and can_spell > 0.9
-    return with_defaults(settings, {"search.ctc_weight": 0.5 if spells else 0}), vocabulary
+    if settings.translator.ctc_weight and can_spell > 0.9:
+        spelling = SPELLING if vocabulary.unit == "char" else {}
+        settings = with_defaults(settings, {"search.ctc_weight": 0.5, **spelling})
+    return settings, vocabulary
 
 
 def useful_epochs(batches_an_epoch: int, symbolic: bool) -> int:

@@ -1,7 +1,7 @@
-"""Cross-entropy with label smoothing and consistency, with its gradient in closed form.
+"""Cross-entropy with label smoothing, with its gradient in closed form.
 
-The scores are (units, vocabulary), the largest tensor of a step. Autograd would pass over it a
-dozen times, which on a CPU costs as much as the layers themselves.
+The scores are (units, vocabulary), the largest tensor of a step. Autograd would pass over it
+several more times, in float32.
 """
 
 from typing import Any
@@ -12,32 +12,23 @@ from torch import Tensor
 
 class _SmoothedCrossEntropy(torch.autograd.Function):
     @staticmethod
-    def forward(
-        context: Any, scores: Tensor, targets: Tensor, smoothing: float, consistency: float
-    ) -> Tensor:
+    def forward(context: Any, scores: Tensor, targets: Tensor, smoothing: float) -> Tensor:
         gradient = scores.softmax(dim=1)
         rows = torch.arange(len(targets), device=targets.device)
-        right = gradient[rows, targets].float()
-        if consistency:
-            first, second = gradient.chunk(2)
-            gap = first - second
-            first.add_(gap, alpha=consistency)
-            second.sub_(gap, alpha=consistency)
+        loss = -gradient[rows, targets].float().clamp(min=1e-30).log().sum()
         gradient -= smoothing / scores.shape[1]
         gradient[rows, targets] -= 1 - smoothing
         context.save_for_backward(gradient)
-        return -right.clamp(min=1e-30).log().sum()
+        return loss
 
     @staticmethod
     def backward(context: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        return context.saved_tensors[0].mul_(outer[0].item()), None, None, None
+        return context.saved_tensors[0].mul_(outer[0].item()), None, None
 
 
-def unit_loss(scores: Tensor, targets: Tensor, smoothing: float, consistency: float) -> Tensor:
+def unit_loss(scores: Tensor, targets: Tensor, smoothing: float) -> Tensor:
     """The summed cross-entropy. scores: (units, vocabulary). targets: (units,).
 
-    The value is the plain one, comparable between runs; the gradient includes both regularizers.
-    With `consistency`, the two halves of the rows are two noisy views of the same units, and each is
-    also trained towards the other's prediction.
+    Only the gradient is smoothed. The value is the plain one, which can be compared between runs.
     """
-    return _SmoothedCrossEntropy.apply(scores, targets, smoothing, consistency)
+    return _SmoothedCrossEntropy.apply(scores, targets, smoothing)

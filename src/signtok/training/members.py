@@ -11,18 +11,18 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_model, save_model
+from safetensors.torch import load_model
 
-from signtok.core.files import replacing, write_json
+from signtok.core.files import write_json
 from signtok.core.report import log, progress
 from signtok.engine.loop import Budget, Status, Trainer, saved_status
 from signtok.engine.workers import core_count, run_jobs
+from signtok.runtime.tensors import save_weights
 from signtok.training.plan import Plan, workers_for
 from signtok.training.task import TranslationTask
 from signtok.translators import Translator, build_translator
 
 MOST_THREADS = 4  # For one member; more only wait for each other.
-Curve = list[dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,7 @@ def _train(task: TranslationTask, budget: Budget, device: torch.device, member: 
 
     averaged = trainer.fit(task, budget, member.file("checkpoint.safetensors"), report)
     report(trainer.status)
-    with replacing(member.file("weights.safetensors")) as scratch:
-        save_model(averaged, str(scratch))
+    save_weights(averaged, member.file("weights.safetensors"))
 
 
 @contextmanager

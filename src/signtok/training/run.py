@@ -59,7 +59,9 @@ def train_model(corpus: Path, out: Path, asked: Settings, overwrite: bool) -> di
         resumed_from_step = sum(member.saved_status().step for member in members)
         precision = str(fast_dtype(device, asked.training.precision)).removeprefix("torch.")
         _announce(task, plan, f"{device.type} in {precision}", resumed_from_step)
-        ensemble = task.ensemble(train_members(task, plan, members, device))
+        ensemble = task.ensemble(
+            train_members(task, plan, members, device), task.settings.search.ngram_weight > 0
+        )
 
         search, scores = task.settings.search, {"count": 0}
         if dev:

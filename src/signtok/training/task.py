@@ -14,6 +14,7 @@ from signtok.core.tokens import Parts, Tokens
 from signtok.metrics import quick_score
 from signtok.model.ensemble import Ensemble, batches_by_length
 from signtok.networks.source import Source, SourceFormat
+from signtok.search.ngram import NgramModel
 from signtok.text import END, PAD, UNKNOWN, Vocabulary
 from signtok.training.augment import augment
 from signtok.training.losses import unit_loss
@@ -61,8 +62,6 @@ class TranslationTask:
     def loss(self, translator: Translator, batch: np.ndarray, rng: np.random.Generator) -> Tensor:
         training, noise = self.settings.training, self.settings.augment
         device = translator.units.weight.device
-        if training.consistency:
-            batch = np.tile(batch, 2)
         clips = [self._parts(index) for index in batch]
         lengths = [len(self._targets[index]) for index in batch]
         sentences = np.full((len(batch), max(lengths) + 2), PAD)
@@ -77,7 +76,7 @@ class TranslationTask:
         states = translator.decode(memory, torch.from_numpy(inputs).to(device))
         real = (targets != PAD).flatten().nonzero()[:, 0]
         scores = translator.output(states.flatten(0, 1).index_select(0, real))
-        loss = unit_loss(scores, targets.flatten()[real], training.label_smoothing, training.consistency)
+        loss = unit_loss(scores, targets.flatten()[real], training.label_smoothing)
         if translator.ctc is not None:
             spelled = translator.ctc(memory.states).log_softmax(dim=2, dtype=torch.float32).transpose(0, 1)
             guidance = functional.ctc_loss(
@@ -97,8 +96,9 @@ class TranslationTask:
         texts = [best.text for best in ensemble.translate([example.tokens for example in sample], greedy)]
         return {f"dev_{self.metric}": quick_score(self.metric, texts, [example.text for example in sample])}
 
-    def ensemble(self, members: Sequence[Translator]) -> Ensemble:
-        return Ensemble(members, self.source, self.vocabulary, self.settings.training.label_smoothing)
+    def ensemble(self, members: Sequence[Translator], with_ngrams: bool = False) -> Ensemble:
+        ngrams = NgramModel.learn(self._targets, len(self.vocabulary)) if with_ngrams else None
+        return Ensemble(members, self.source, self.vocabulary, self.settings.training.label_smoothing, ngrams)
 
     def _parts(self, index: int) -> Parts:
         return self._symbols[index] if self.source.symbols else self.source.parts(self.train[index].tokens)

@@ -1,4 +1,4 @@
-"""Choose the beam, the length penalty and the CTC weight on dev."""
+"""Choose the search settings on dev."""
 
 import itertools
 import time
@@ -9,10 +9,9 @@ from signtok.metrics import quick_score
 from signtok.model.ensemble import Ensemble
 from signtok.training.task import Example
 
-# The first of each wins ties.
-BEAMS = (5, 16)
-CTC_WEIGHTS = (0.5, 0.2, 0.8, 0.0)
-LENGTH_PENALTIES = (1.0, 2.0, 1.5, 3.0, 0.0)
+# Settings that need a search for each value. One that starts at 0 does not suit the corpus, and stays there.
+SEARCHES = {"ngram_weight": (0.0, 0.3, 1.0), "ctc_weight": (0.0, 0.2, 0.8), "beam": (16,)}
+LENGTH_PENALTIES = (1.0, 2.0, 1.5, 3.0, 0.0)  # The first wins ties.
 
 
 def tune_search(
@@ -40,11 +39,11 @@ def tune_search(
             choices("length_penalty", LENGTH_PENALTIES),
         )
     )
-    weights = choices("ctc_weight", CTC_WEIGHTS if start.ctc_weight else [0.0])
-    first_beam, *wider = choices("beam", BEAMS)
-    trials = [{"beam": first_beam, "ctc_weight": weight} for weight in weights] + [
-        {"beam": beam} for beam in wider
-    ]
+    # Each trial changes one setting of the best so far.
+    trials: list[dict[str, float]] = [{}]
+    for name, values in SEARCHES.items():
+        if getattr(start, name) and name not in asked.model_fields_set:
+            trials += [{name: value} for value in values if value != getattr(start, name)]
 
     best, best_score, best_texts, seconds_a_beam = start, -float("inf"), list[str](), 0.0
     for trial in trials:

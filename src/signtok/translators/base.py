@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor, nn
 
 from signtok.core.settings import TranslatorSettings
 from signtok.networks.front import FrontEnd
 from signtok.networks.layers import Dropout, Linear, length_mask
 from signtok.networks.source import Source, SourceFormat
+from signtok.search.beam import beams_of
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,9 @@ class DecoderState:
 
     def select(self, clips: Tensor | None, parents: Tensor) -> None:
         """Keep `clips` (all, if None), and give each new beam its parent's state. parents: (kept, beams)."""
-        if clips is None:
-            clips = torch.arange(len(parents), device=parents.device)
-        else:
+        if clips is not None:
             self.per_clip = [tensor.index_select(0, clips) for tensor in self.per_clip]
-        self.per_beam = [tensor[clips[:, None], parents] for tensor in self.per_beam]
+        self.per_beam = [tensor[beams_of(clips, parents)] for tensor in self.per_beam]
 
 
 class Translator(nn.Module, ABC):

@@ -1,0 +1,21 @@
+"""A network's weights in a file."""
+
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import save_model
+from torch import nn
+
+from signtok.core.errors import SigntokError
+from signtok.core.files import replacing
+
+
+def save_weights(network: nn.Module, path: Path) -> None:
+    with replacing(path) as scratch:
+        try:
+            save_model(network, str(scratch))
+        except SafetensorError as error:
+            raise SigntokError(
+                f"Cannot write {path} ({error}). Make room, and run the same command."
+            ) from error
+        scratch.chmod(path.parent.stat().st_mode & 0o666)  # safetensors writes for the owner alone.
