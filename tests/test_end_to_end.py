@@ -71,6 +71,13 @@ def test_all_bad_files_are_named_before_any_work(drawn_video, tmp_path, command,
     assert not (tmp_path / "model").exists()
 
 
+def test_a_bad_test_clip_shows_before_training(drawn, tmp_path):
+    rows = rows_of(drawn)
+    rows[-1]["video"] = "gone.mp4"
+    with pytest.raises(signtok.SigntokError, match=r"row 16: .*gone\.mp4 does not exist"):
+        signtok.train(write_table(tmp_path / "c.csv", rows), tmp_path / "model")
+
+
 def test_a_missing_column_is_named(tmp_path, command):
     corpus = write_table(tmp_path / "c.csv", [{"file": "a.mp4", "text": "hi"}])
     assert "Name the signing's column 'video'" in command("train", corpus, "-o", tmp_path / "model")[0]

@@ -47,7 +47,11 @@ def select_split(clips: Sequence[Clip], split: str, corpus: object) -> list[Clip
         return list(clips)
     if split not in names:
         raise SigntokError(
-            f"{corpus} has no '{split}' clips, only: {', '.join(names)}. Correct its 'split' column"
-            + ("." if split == "train" else ", or name one of those (or 'all') with --split.")
+            f"{corpus} has no '{split}' clips, only: {', '.join(names)}. "
+            + (
+                "Correct its 'split' column."
+                if split == "train"
+                else "Name one of those, or 'all', with --split."
+            )
         )
     return [clip for clip in clips if clip.split == split]

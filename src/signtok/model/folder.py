@@ -80,10 +80,5 @@ def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
         raise SigntokError(
             f"The model in {folder} is damaged ({reason}). Copy the whole folder again."
         ) from error
-    return card, Ensemble(
-        [member.to(device).eval() for member in members],
-        source,
-        vocabulary,
-        card.settings.training.label_smoothing,
-        ngrams,
-    )
+    members = [member.to(device).eval() for member in members]
+    return card, Ensemble(members, source, vocabulary, card.settings.training.label_smoothing, ngrams)

@@ -74,9 +74,9 @@ class Store:
         return self._shelf(shelf) / name[:2] / name
 
     def _memo(self, path: Path) -> Path:
-        # The change time catches a file that was replaced with its modification time kept.
+        # The inode catches a file that was swapped for another of the same size and time.
         stats = [(file.name, file.stat()) for file in _files(path)]
-        stamps = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
+        stamps = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ino) for name, stat in stats]
         return self._path("hashes", digest(str(path.resolve()), stamps))
 
 

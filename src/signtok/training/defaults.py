@@ -44,7 +44,9 @@ def choose_metric(sentences: Sequence[str], unit: str) -> str:
 
 def complete_settings(settings: Settings, examples: Sequence[Example]) -> tuple[Settings, Vocabulary]:
     sentences = [example.text for example in examples]
-    settings = with_defaults(settings, {"text.unit": choose_unit(sentences)})
+    # Few enough subwords that each is seen several times.
+    subwords = int(np.clip(sum(len(sentence.split()) for sentence in sentences) / 10, 100, 4000))
+    settings = with_defaults(settings, {"text": {"unit": choose_unit(sentences), "subwords": subwords}})
     vocabulary = Vocabulary.learn(sentences, settings.text.unit, settings.text.subwords)
     units = np.array([len(vocabulary.encode(sentence)) for sentence in sentences])
     symbolic = examples[0].tokens.spans[0].kind == "symbols"

@@ -15,6 +15,7 @@ from signtok.training.task import TranslationTask
 MOST_MEMBERS = 8  # Each makes translating slower, and the gain levels off.
 LONGEST_RUN = 2  # Times the useful epochs, however many minutes there are.
 TUNING_SHARE = 0.05
+LEAST_SHARE = 0.2  # Of the minutes, for training itself, even if setting up has used them.
 WORKER_START_SECONDS = 3.0
 PROBE_STEPS = 4
 
@@ -39,22 +40,19 @@ def make_plan(task: TranslationTask, device: torch.device, began: float) -> Plan
     if not settings.minutes:
         return Plan(settings.members, Budget(settings.epochs if has_length else useful, settings.steps))
 
-    def seconds_left() -> float:
-        return (
-            60 * (settings.minutes or 0) * (1 - TUNING_SHARE)
-            - (time.monotonic() - began)
-            - WORKER_START_SECONDS
-        )
-
+    allowed = 60 * settings.minutes
+    deadline = began + allowed * (1 - TUNING_SHARE) - WORKER_START_SECONDS
     members = settings.members
     if "members" not in settings.model_fields_set and not has_length:
         at_once = workers_for(MOST_MEMBERS, device)
         one_run = useful * len(batches) * _seconds_a_step(task, batches, device)
-        members = at_once * int(np.clip(seconds_left() / one_run + 0.2, 1, MOST_MEMBERS // at_once))
+        runs = (deadline - time.monotonic()) / one_run
+        # Four fifths of a useful run is still worth a round.
+        members = at_once * int(np.clip(runs + 0.2, 1, MOST_MEMBERS // at_once))
     rounds = math.ceil(members / workers_for(members, device))
-    epochs = settings.epochs if has_length else LONGEST_RUN * useful
+    seconds = max(deadline - time.monotonic(), LEAST_SHARE * allowed) / rounds
     return Plan(
-        members, Budget(epochs, settings.steps, max(seconds_left() / rounds, 10 * settings.minutes / rounds))
+        members, Budget(settings.epochs if has_length else LONGEST_RUN * useful, settings.steps, seconds)
     )
 
 

@@ -15,7 +15,7 @@ from signtok.engine.loop import Budget
 from signtok.model.folder import CARD
 from signtok.training.plan import Plan
 
-UNFINISHED = "unfinished"
+UNFINISHED = "signtok-checkpoints"  # Deleted at the end, so it must be no name that a user would choose.
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,13 @@ class Workspace:
             return
         if (out / CARD).exists():
             raise SigntokError(f"{out} already holds a model. Give -o another folder, or add --overwrite.")
-        if not (self.folder / "lock").exists() and any(
-            path.name[0] != "." and path != self.folder for path in out.iterdir()
-        ):
+        if not self.folder.exists() and any(path.name[0] != "." for path in out.iterdir()):
             raise SigntokError(f"{out} holds other files. Give -o a new or empty folder, or add --overwrite.")
 
     @contextmanager
     def held(self) -> Iterator[None]:
         """One run at a time. The checkpoints go only when the block succeeds."""
+        self.check()
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self.folder / "lock").acquire(timeout=0)
@@ -51,7 +50,6 @@ class Workspace:
                 f"Another run is training into {self.model_folder}. Wait, or use another folder."
             ) from error
         with lock:
-            self.check()
             yield
         shutil.rmtree(self.folder)
 

@@ -1,0 +1,91 @@
+"""A corpus as training needs it: split, checked and tokenized."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from signtok.core.errors import SigntokError
+from signtok.core.files import digest
+from signtok.core.records import Clip
+from signtok.core.report import log
+from signtok.core.settings import Settings, TokenizerSettings
+from signtok.core.tokens import Tokens
+from signtok.corpora import assign_splits, read_corpus, select_split
+from signtok.corpora.splits import with_splits
+from signtok.model.model import check_spans
+from signtok.tokenizers import build_tokenizer, tokenize_clips, with_default_kinds
+from signtok.training.task import Example
+
+CAN_SPARE_DEV = 30  # Training clips.
+
+
+@dataclass(frozen=True)
+class Data:
+    train: list[Example]
+    dev: list[Example]
+    tokenizers: list[TokenizerSettings]
+    fingerprint: str
+    made_splits: dict[str, str]
+
+    def sketch(self) -> str:
+        """Covers enough of each example to tell whether an interrupted run had the same ones."""
+        rows = [
+            (one.text, len(one.tokens), zlib.crc32(one.tokens.values[:: 1 + len(one.tokens) // 8].tobytes()))
+            for one in self.train + self.dev
+        ]
+        return digest(self.fingerprint, len(self.train), rows)
+
+
+def prepare_data(corpus: Path, asked: Settings) -> Data:
+    """Test clips are tokenized too, so that their faults show now and not after training."""
+    clips, made_splits = _read_splits(corpus, asked.training.seed)
+    tokenizers = with_default_kinds(asked.tokenizers, clips)
+    tokenizer = build_tokenizer(tokenizers)
+    tokens = tokenize_clips(tokenizer, clips)
+    check_spans(clips, tokens, Counter(one.spans for one in tokens).most_common(1)[0][0])
+    _report_empty_clips(clips, tokens, corpus)
+    train, dev = (
+        [Example(one, clip.text) for clip, one in zip(clips, tokens, strict=True) if clip.split == split]
+        for split in ("train", "dev")
+    )
+    return Data(train, dev, tokenizers, tokenizer.fingerprint, made_splits)
+
+
+def _read_splits(corpus: Path, seed: int) -> tuple[list[Clip], dict[str, str]]:
+    """The clips, each with its split, and the splits that had to be made."""
+    clips, made = read_corpus(corpus), {}
+    if clips[0].split is None:
+        made = assign_splits(clips, seed)
+        log.info("%s has no 'split' column, so a seeded split is made and saved with the model", corpus)
+    elif all(clip.split != "dev" for clip in clips):
+        train = select_split(clips, "train", corpus)
+        if len(train) >= CAN_SPARE_DEV:
+            made = {name: split for name, split in assign_splits(train, seed).items() if split == "dev"}
+            log.info("%s has no dev clips, so %d training clips are held out as dev", corpus, len(made))
+    clips = with_splits(clips, made)
+    select_split(clips, "train", corpus)
+    counts = Counter(clip.split for clip in clips)
+    log.info("Clips: %s", ", ".join(f"{count} {name}" for name, count in counts.most_common()))
+    if strange := sorted(map(str, counts.keys() - {"train", "dev", "test"})):
+        log.warning("Training uses only 'train' and 'dev', not: %s.", ", ".join(strange))
+    if not counts["dev"]:
+        log.warning("There are too few clips to hold any out, so there will be no dev scores.")
+    return clips, made
+
+
+def _report_empty_clips(clips: Sequence[Clip], tokens: Sequence[Tokens], corpus: Path) -> None:
+    empty = [clip for clip, one in zip(clips, tokens, strict=True) if not one.has_signer]
+    if len(empty) == len(clips):
+        raise SigntokError(
+            f"No hands were found in any clip of {corpus}. See what the tracker sees with "
+            "'signtok track --overlay', and give a 'box' if the signer is small."
+        )
+    for clip in empty[:10]:
+        log.warning("%s", clip.problem(f"no hands were found in '{clip.id}'."))
+    if empty:
+        log.warning(
+            "%d clips without hands are kept, but teach nothing. Give them a 'box' or remove them.",
+            len(empty),
+        )
