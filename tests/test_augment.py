@@ -118,11 +118,9 @@ def test_the_stored_tokens_are_never_changed(steps, seed):
 
 @given(st.lists(st.sampled_from("abc"), min_size=1, max_size=20), st.integers(0, 99))
 def test_noisy_symbols_stay_in_the_vocabulary(symbols, seed):
-    source = SourceFormat(
-        (Span("symbols", "symbols", 1),), Vocabulary("word", list("abc")), merge_repeats=True
-    )
+    source = SourceFormat((Span("symbols", "symbols", 1),), Vocabulary("word", list("abc")))
     parts = source.parts(Tokens(array=np.array(symbols), spans=source.spans))
-    assert parts["symbols"][:, 1].sum() == len(symbols)
     noisy = only(parts, seed, source, symbol_noise=0.9)["symbols"]
     assert len(noisy)
-    assert set(noisy[:, 0]) <= {1, 3, 4, 5}
+    assert set(noisy) <= {1, 3, 4, 5}
+    assert source.symbols.decode(parts["symbols"]) == " ".join(symbols)

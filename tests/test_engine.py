@@ -11,7 +11,7 @@ from signtok.engine import loop
 from signtok.engine.muon import orthogonalize
 from signtok.engine.workers import run_jobs
 from signtok.model.ensemble import batches_by_length
-from signtok.training.losses import unit_loss
+from signtok.training.losses import ctc_loss, unit_loss
 
 
 class Regression:
@@ -88,6 +88,17 @@ def test_the_closed_form_gradient_equals_autograds():
         torch.autograd.grad(loss / 3, scores), torch.autograd.grad(expected / 3, scores)
     )
     torch.testing.assert_close(loss, functional.cross_entropy(scores, targets, reduction="sum"))
+
+
+def test_the_ctc_gradient_equals_autograds():
+    scores = torch.randn(3, 6, 12, requires_grad=True)
+    targets, lengths = torch.tensor([[3, 3, 9], [7, 0, 0], [4, 5, 6]]), torch.tensor([3, 1, 3])
+    steps = torch.tensor([6, 4, 2])  # The last clip is too short for its sentence.
+    spelled = scores.log_softmax(dim=2).transpose(0, 1)
+    expected = functional.ctc_loss(spelled, targets, steps, lengths, reduction="sum", zero_infinity=True)
+    loss = ctc_loss(scores, steps, targets, lengths)
+    torch.testing.assert_close(loss, expected)
+    torch.testing.assert_close(torch.autograd.grad(loss, scores), torch.autograd.grad(expected, scores))
 
 
 def test_batches_hold_every_clip_within_the_budget():

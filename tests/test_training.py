@@ -159,6 +159,14 @@ def test_shortening_and_ctc_follow_the_lengths(steps, shorten, has_ctc):
     assert (translator.shorten, translator.ctc_weight > 0) == (shorten, has_ctc)
 
 
+@pytest.mark.parametrize(("symbols", "changes_speed"), [("A B C", False), ("A A A A B B B", True)])
+def test_only_symbols_that_follow_the_clock_change_speed(symbols, changes_speed):
+    tokens = Tokens(array=np.array(symbols.split()), spans=(Span("symbols", "symbols", 1),))
+    assert (
+        complete_settings(read_settings(), [Example(tokens, "a b")] * 9)[0].augment.speed > 0
+    ) == changes_speed
+
+
 @pytest.mark.parametrize(("minutes", "members"), [(1, 2), (4, 4), (600, 8)])
 def test_more_minutes_buy_more_members(monkeypatch, minutes, members):
     monkeypatch.setenv("SIGNTOK_WORKERS", "2")

@@ -33,7 +33,6 @@ PRESETS: dict[str, Tree] = {
             "init": "glorot",
             "shorten": 1,
             "conv_blocks": 0,
-            "merge_repeats": False,
             "ctc_weight": 0,
         },
         "augment": {"enabled": False},

@@ -42,7 +42,6 @@ class TranslatorSettings(Section):
     # The front end.
     shorten: Annotated[int, Field(ge=1, le=64)] = 1
     conv_blocks: Annotated[int, Field(ge=0, le=64)] = 0
-    merge_repeats: bool = False
     feature_dropout: Share = 0.6
     ctc_weight: Share = 0.0
     # The Transformer.

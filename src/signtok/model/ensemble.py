@@ -68,7 +68,7 @@ class Ensemble:
     @torch.inference_mode()
     def search(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[list[Hypothesis]]:
         keep_freed_memory()
-        lengths = np.array([self.source.length(tokens) for tokens in clips])
+        lengths = np.array([len(tokens) for tokens in clips])
         costs = np.maximum(lengths, BATCH_STEPS * settings.beam / BATCH_BEAMS)
         found: dict[int, list[Hypothesis]] = {}
         for batch in batches_by_length(lengths.argsort(kind="stable"), costs, BATCH_STEPS):

@@ -67,7 +67,7 @@ def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
         vocabularies = json.loads((folder / VOCABULARY).read_bytes())
         text, symbols = vocabularies["text"], vocabularies["symbols"]
         vocabulary, shape = Vocabulary(**text), card.settings.translator
-        source = SourceFormat(card.spans, symbols and Vocabulary(**symbols), shape.merge_repeats)
+        source = SourceFormat(card.spans, symbols and Vocabulary(**symbols))
         ngrams = vocabularies["ngrams"] and NgramModel(vocabularies["ngrams"], len(vocabulary))
         with torch.random.fork_rng(devices=[]):
             members = [

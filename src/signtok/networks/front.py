@@ -16,25 +16,13 @@ OUTLIER = 6.0  # In standard deviations.
 
 
 class SymbolEmbedding(nn.Module):
-    def __init__(self, count: int, width: int, timed: bool) -> None:
+    def __init__(self, count: int, width: int) -> None:
         super().__init__()
         self.table = nn.Embedding(count, width)
-        # With merged repeats, each symbol has its own way to show how long it lasts.
-        self.timing = nn.Embedding(count, width) if timed else None
-        self.duration = nn.Linear(12, width) if timed else None
-        for table in filter(None, (self.table, self.timing)):
-            nn.init.normal_(table.weight, std=width**-0.5)
-        self.scale = width**0.5
+        nn.init.normal_(self.table.weight, std=width**-0.5)
 
     def forward(self, source: Source) -> Tensor:
-        numbers, durations = source.parts["symbols"].unbind(dim=2)
-        states = self.table(numbers.long())
-        if self.timing and self.duration:
-            octaves = durations.clamp(min=1).log2()[..., None]
-            bumps = (-(octaves - torch.arange(12).to(octaves) / 2).square() * 2).exp()
-            states = states + self.timing(numbers.long()) * (octaves - 2.5) / 3
-            return states * self.scale + self.duration(bumps)
-        return states * self.scale
+        return self.table(source.parts["symbols"]) * self.table.embedding_dim**0.5
 
 
 class PartEmbedding(nn.Module):
@@ -116,7 +104,7 @@ class FrontEnd(nn.Module):
         super().__init__()
         width, self.shorten = settings.width, settings.shorten
         self.embedding = (
-            SymbolEmbedding(len(source.symbols), width, source.merge_repeats)
+            SymbolEmbedding(len(source.symbols), width)
             if source.symbols
             else VectorEmbedding(source.spans, settings)
         )

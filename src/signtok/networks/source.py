@@ -40,19 +40,12 @@ class SourceFormat:
 
     spans: tuple[Span, ...]
     symbols: Vocabulary | None = None
-    merge_repeats: bool = False
 
     def parts(self, tokens: Tokens) -> Parts:
-        """Symbols become (steps, 2): each one's number, and how many frames it lasts."""
+        """Symbols become their numbers, (steps,)."""
         if self.symbols is None:
             return self._right_handed(tokens.parts())
-        numbers = np.array(self.symbols.numbers(tokens.values.tolist()))
-        starts = run_starts(numbers) if self.merge_repeats else np.arange(len(numbers))
-        durations = np.diff(starts, append=len(numbers))
-        return {"symbols": np.stack([numbers[starts], durations], axis=1).astype(np.float32)}
-
-    def length(self, tokens: Tokens) -> int:
-        return len(run_starts(tokens.values)) if self.symbols and self.merge_repeats else len(tokens)
+        return {"symbols": np.array(self.symbols.numbers(tokens.values.tolist()), np.int64)}
 
     def _right_handed(self, parts: Parts) -> Parts:
         """Put the busier hand on the right, so that a clip and its mirror image read alike."""
@@ -61,7 +54,3 @@ class SourceFormat:
             return parts
         left_handed = hand_activity(parts[hand.name]) > hand_activity(parts[hand.twin])
         return mirror(parts, self.spans) if left_handed else parts
-
-
-def run_starts(symbols: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(np.concatenate([[True], symbols[1:] != symbols[:-1]]))

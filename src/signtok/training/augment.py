@@ -12,10 +12,10 @@ from signtok.text.vocabulary import RESERVED
 
 def augment(parts: Parts, source: SourceFormat, settings: AugmentSettings, rng: np.random.Generator) -> Parts:
     """The input is left as it is."""
-    if source.symbols:
-        return {"symbols": _disturb_symbols(parts["symbols"], source, settings, rng)}
     steps = warp_time(step_count(parts), settings.speed, rng)
     parts = {name: part[steps] for name, part in parts.items()}
+    if source.symbols:
+        return {"symbols": _disturb(parts["symbols"], len(source.symbols.units), settings.symbol_noise, rng)}
     if can_mirror(source.spans) and rng.random() < settings.mirror:
         parts = mirror(parts, source.spans)
     if settings.affine:
@@ -88,24 +88,14 @@ def _warp_points(parts: Parts, source: SourceFormat, strength: float, rng: np.ra
             parts[span.name] = warped * (points[..., 3:] > 0)
 
 
-def _disturb_symbols(
-    symbols: np.ndarray, source: SourceFormat, settings: AugmentSettings, rng: np.random.Generator
-) -> np.ndarray:
-    """Mask, replace and drop symbols, as a recognizer would. symbols: (steps, 2), number and duration."""
-    assert source.symbols is not None
-    symbols = symbols.copy()
-    if source.merge_repeats:
-        symbols[:, 1] *= (1 + settings.speed) ** (
-            rng.uniform(-0.5, 0.5) + rng.uniform(-0.5, 0.5, len(symbols))
-        )
-    draws = rng.random(len(symbols)) / max(settings.symbol_noise, 1e-12)
+def _disturb(symbols: np.ndarray, kinds: int, share: float, rng: np.random.Generator) -> np.ndarray:
+    """Mask, replace and drop symbols (steps,), as a recognizer would."""
+    draws = rng.random(len(symbols)) / max(share, 1e-12)
     if draws.min() >= 1:
         return symbols
-    symbols[draws < 1 / 3, 0] = UNKNOWN
+    symbols[draws < 1 / 3] = UNKNOWN
     replaced = (draws >= 1 / 3) & (draws < 2 / 3)
     # Symbols are numbered by frequency, so a log-uniform number is about as common as a real one.
-    symbols[replaced, 0] = (
-        RESERVED - 1 + np.floor((len(source.symbols.units) + 1) ** rng.random(replaced.sum()))
-    )
+    symbols[replaced] = RESERVED - 1 + np.floor((kinds + 1) ** rng.random(replaced.sum()))
     kept = (draws < 2 / 3) | (draws >= 1)
     return symbols[kept] if kept.any() else symbols

@@ -8,7 +8,6 @@ import numpy as np
 
 from signtok.core.config import with_defaults
 from signtok.core.settings import Settings
-from signtok.networks.source import run_starts
 from signtok.text import Vocabulary
 from signtok.training.task import Example
 
@@ -49,47 +48,45 @@ def complete_settings(settings: Settings, examples: Sequence[Example]) -> tuple[
     settings = with_defaults(settings, {"text": {"unit": choose_unit(sentences), "subwords": subwords}})
     vocabulary = Vocabulary.learn(sentences, settings.text.unit, settings.text.subwords)
     units = np.array([len(vocabulary.encode(sentence)) for sentence in sentences])
-    symbolic = examples[0].tokens.spans[0].kind == "symbols"
-    settings, steps = _shorten(settings, examples, units, symbolic)
+    steps = np.array([len(example.tokens) for example in examples])
+    # Leave a typical clip two steps for each unit.
+    shorten = int(np.clip(np.median(steps / units) / 2, 1, 4))
+    settings = with_defaults(settings, {"translator.shorten": shorten})
+    steps = np.ceil(steps / settings.translator.shorten)
 
-    # CTC needs a step for each unit. It guides training even where only some clips have enough.
-    can_spell = np.mean(steps >= units)
+    can_spell = np.mean(steps >= units) > 0.9  # CTC needs a step for each unit.
+    framed = is_framed(examples)
     is_large, is_recurrent = units.sum() > LARGE_CORPUS, settings.translator.kind != "transformer"
     layers = 2 if is_large and not is_recurrent else 1
     rules = {
         "translator.width": 192 if is_large else 128,
         "translator.encoder_layers": layers,
         "translator.decoder_layers": layers,
-        "translator.conv_blocks": 1 if symbolic else 3,
-        "translator.ctc_weight": 0.3 if can_spell > 0.9 else 0.2 if can_spell > 0.4 else 0,
+        "translator.conv_blocks": 3 if framed else 1,
+        "translator.ctc_weight": 0.3 if can_spell else 0,
         "training.batch_steps": min(round(6 * math.sqrt((steps + units + 1).sum())), 4000),
         "search.max_units": min(int(1.5 * units.max()) + 5, 10_000),
     }
     settings = with_defaults(
         settings, rules | (STRONG_REGULARIZATION if len(vocabulary) > LARGE_VOCABULARY else {})
     )
-    if settings.translator.ctc_weight and can_spell > 0.9:
+    if not framed:
+        settings = with_defaults(settings, {"augment.speed": 0})
+    if settings.translator.ctc_weight and can_spell:
         spelling = SPELLING if vocabulary.unit == "char" else {}
         settings = with_defaults(settings, {"search.ctc_weight": 0.5, **spelling})
     return settings, vocabulary
 
 
-def useful_epochs(batches_an_epoch: int, symbolic: bool) -> int:
+def useful_epochs(batches_an_epoch: int, framed: bool) -> int:
     """Past this, one network gains little, and time is better spent on another member."""
-    # Vectors are augmented far more than symbols, and take longer to wear out.
-    return max(28 if symbolic else 50, math.ceil(FEWEST_STEPS / batches_an_epoch))
+    # Frames are augmented far more than glosses, and take longer to wear out.
+    return max(50 if framed else 28, math.ceil(FEWEST_STEPS / batches_an_epoch))
 
 
-def _shorten(
-    settings: Settings, examples: Sequence[Example], units: np.ndarray, symbolic: bool
-) -> tuple[Settings, np.ndarray]:
-    """Settle how the front end shortens clips. Also gives each clip's steps after that."""
-    steps = np.array([len(example.tokens) for example in examples])
-    if symbolic:
-        runs = np.array([len(run_starts(example.tokens.values)) for example in examples])
-        settings = with_defaults(settings, {"translator.merge_repeats": bool(steps.sum() > 2 * runs.sum())})
-        steps = runs if settings.translator.merge_repeats else steps
-    # Leave even the hurried clips two steps for each unit.
-    shorten = int(np.clip(np.quantile(steps / units, 0.05) / 2, 1, 4))
-    settings = with_defaults(settings, {"translator.shorten": shorten})
-    return settings, np.ceil(steps / settings.translator.shorten)
+def is_framed(examples: Sequence[Example]) -> bool:
+    """Whether tokens follow the clock, as frames do. Symbols do if they mostly repeat; glosses do not."""
+    if examples[0].tokens.spans[0].kind != "symbols":
+        return True
+    repeats = np.concatenate([one.tokens.values[1:] == one.tokens.values[:-1] for one in examples])
+    return bool(2 * repeats.sum() > len(repeats))

@@ -1,25 +1,26 @@
-"""Cross-entropy with label smoothing, with its gradient in closed form.
+"""Losses whose gradients are known in closed form.
 
-The scores are (units, vocabulary), the largest tensor of a step. Autograd would pass over it
-several more times, in float32.
+Scores over the vocabulary are the largest tensors of a step. Autograd would pass over them several
+more times, in float32.
 """
 
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
+
+from signtok.networks.layers import length_mask
+from signtok.text import PAD
+
+TINY = 1e-30
 
 
-class _SmoothedCrossEntropy(torch.autograd.Function):
+class _WithGradient(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, scores: Tensor, targets: Tensor, smoothing: float) -> Tensor:
-        gradient = scores.softmax(dim=1)
-        rows = torch.arange(len(targets), device=targets.device)
-        loss = -gradient[rows, targets].float().clamp(min=1e-30).log().sum()
-        gradient -= smoothing / scores.shape[1]
-        gradient[rows, targets] -= 1 - smoothing
+    def forward(context: Any, scores: Tensor, loss: Tensor, gradient: Tensor) -> Tensor:
         context.save_for_backward(gradient)
-        return loss
+        return loss.clone()
 
     @staticmethod
     def backward(context: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
@@ -31,4 +32,26 @@ def unit_loss(scores: Tensor, targets: Tensor, smoothing: float) -> Tensor:
 
     Only the gradient is smoothed. The value is the plain one, which can be compared between runs.
     """
-    return _SmoothedCrossEntropy.apply(scores, targets, smoothing)
+    gradient = scores.detach().softmax(dim=1)
+    rows = torch.arange(len(targets), device=targets.device)
+    loss = -gradient[rows, targets].float().clamp(min=TINY).log().sum()
+    gradient -= smoothing / scores.shape[1]
+    gradient[rows, targets] -= 1 - smoothing
+    return _WithGradient.apply(scores, loss, gradient)
+
+
+def ctc_loss(scores: Tensor, steps: Tensor, targets: Tensor, lengths: Tensor) -> Tensor:
+    """The summed CTC loss; a clip too short for its sentence adds nothing.
+
+    scores: (clips, steps, vocabulary). targets: (clips, units). steps, lengths: (clips,).
+    """
+    gradient = scores.detach().softmax(dim=2)
+    # Only the blank and the batch's own units take part in any alignment.
+    used, renumbered = functional.pad(targets, (0, 1), value=PAD).unique(return_inverse=True)
+    chosen = gradient.index_select(2, used).float().clamp(min=TINY).log().requires_grad_()
+    losses = functional.ctc_loss(chosen.transpose(0, 1), renumbered, steps, lengths, 0, "none", True)
+    # What torch gives as this gradient is already the one for the scores before the softmax.
+    (own,) = torch.autograd.grad(losses.sum(), chosen)
+    gradient *= (length_mask(steps, scores.shape[1]) & (losses != 0)[:, None])[..., None].to(gradient.dtype)
+    gradient.index_copy_(2, used, own.to(gradient.dtype))
+    return _WithGradient.apply(scores, losses.detach().sum(), gradient)

@@ -9,7 +9,7 @@ import torch
 
 from signtok.engine.loop import Budget, Trainer
 from signtok.engine.workers import core_count
-from signtok.training.defaults import useful_epochs
+from signtok.training.defaults import is_framed, useful_epochs
 from signtok.training.task import TranslationTask
 
 MOST_MEMBERS = 8  # Each makes translating slower, and the gain levels off.
@@ -35,7 +35,7 @@ def make_plan(task: TranslationTask, device: torch.device, began: float) -> Plan
     """`began` is when fitting started, by `time.monotonic`."""
     settings = task.settings.training
     batches = task.batches(np.random.default_rng(0))
-    useful = useful_epochs(len(batches), task.source.symbols is not None)
+    useful = useful_epochs(len(batches), is_framed(task.train))
     has_length = bool(settings.epochs or settings.steps)
     if not settings.minutes:
         return Plan(settings.members, Budget(settings.epochs if has_length else useful, settings.steps))

@@ -59,7 +59,7 @@ def make_task(train: Sequence[Example], dev: Sequence[Example], asked: Settings)
     spans, symbols = train[0].tokens.spans, None
     if spans[0].kind == "symbols":
         symbols = Vocabulary.learn((" ".join(example.tokens.values) for example in train), "word")
-    source = SourceFormat(spans, symbols, settings.translator.merge_repeats)
+    source = SourceFormat(spans, symbols)
     metric = choose_metric([example.text for example in train], settings.text.unit)
     return TranslationTask(train, dev, source, vocabulary, settings, metric)
 

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from signtok.core.settings import SearchSettings, Settings
 from signtok.core.tokens import Parts, Tokens
@@ -17,7 +16,7 @@ from signtok.networks.source import Source, SourceFormat
 from signtok.search.ngram import NgramModel
 from signtok.text import END, PAD, UNKNOWN, Vocabulary
 from signtok.training.augment import augment
-from signtok.training.losses import unit_loss
+from signtok.training.losses import ctc_loss, unit_loss
 from signtok.translators import Translator, build_translator
 
 CURVE_CLIPS = 128
@@ -78,10 +77,7 @@ class TranslationTask:
         scores = translator.output(states.flatten(0, 1).index_select(0, real))
         loss = unit_loss(scores, targets.flatten()[real], training.label_smoothing)
         if translator.ctc is not None:
-            spelled = translator.ctc(memory.states).log_softmax(dim=2, dtype=torch.float32).transpose(0, 1)
-            guidance = functional.ctc_loss(
-                spelled, targets, memory.lengths, torch.tensor(lengths), PAD, "sum", zero_infinity=True
-            )
+            guidance = ctc_loss(translator.ctc(memory.states), memory.lengths, targets, torch.tensor(lengths))
             loss = torch.lerp(loss, guidance, self.settings.translator.ctc_weight)
         return loss / (len(real) if training.loss_per == "unit" else len(batch))
 
@@ -113,4 +109,4 @@ class TranslationTask:
 
     @cached_property
     def _lengths(self) -> np.ndarray:
-        return np.array([self.source.length(example.tokens) for example in self.train])
+        return np.array([len(example.tokens) for example in self.train])

@@ -10,7 +10,7 @@ from signtok.model.ensemble import Ensemble
 from signtok.training.task import Example
 
 # Settings that need a search for each value. One that starts at 0 does not suit the corpus, and stays there.
-SEARCHES = {"ngram_weight": (0.0, 0.3, 1.0), "ctc_weight": (0.0, 0.2, 0.8), "beam": (16,)}
+SEARCHES = {"ngram_weight": (0.0, 0.3, 1.0), "ctc_weight": (0.3, 0.0, 0.8), "beam": (16,)}
 LENGTH_PENALTIES = (1.0, 2.0, 1.5, 3.0, 0.0)  # The first wins ties.
 
 
