@@ -10,6 +10,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from signtok.engine.workers import core_count
+
 
 @dataclass(frozen=True)
 class Run:
@@ -54,4 +56,4 @@ def machine() -> str:
         if info.exists()
         else []
     )
-    return f"{names[0] if names else platform.processor()}, {os.cpu_count()} cores"
+    return f"{names[0] if names else platform.processor()}, {core_count()} cores"
