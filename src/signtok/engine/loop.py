@@ -73,6 +73,7 @@ class Trainer:
         self, network: nn.Module, tables: Sequence[Tensor], settings: TrainingSettings, seed: Sequence[int]
     ) -> None:
         """`tables` are the weights with a row for each symbol or class, which Muon leaves to AdamW."""
+        keep_freed_memory()
         self.network, self.settings, self.seed = network, settings, seed
         self.averaged = copy.deepcopy(network).requires_grad_(False).eval()
         self.weights = list(network.parameters())
@@ -89,7 +90,6 @@ class Trainer:
         report: Callable[[Status], None] = lambda status: None,
     ) -> nn.Module:
         """Train, going on from `checkpoint` if it exists. Returns the network with averaged weights."""
-        keep_freed_memory()
         if checkpoint and checkpoint.exists():
             self._load(checkpoint)
         status = self.status

@@ -46,7 +46,7 @@ def prepare(work: Work, count: int, store: Store) -> None:
     if work.seconds > 10:
         time, size = duration_text(work.seconds / workers), size_text(work.size)
         log.info(
-            "%d clips to read on %d cores: about %s, and %s in %s", count, workers, time, size, store.root
+            "%d clips to read, %d at a time: about %s, and %s in %s", count, workers, time, size, store.root
         )
     if work.needs_tracker:
         fetch_weights()
