@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 POOL_SIZE = 1 << 21
-SMALL = 8192
+SMALL = 2048  # Values; below this, oneDNN's set-up costs more than it saves.
 _HAS_ONEDNN = torch.backends.mkldnn.is_available()
 
 

@@ -18,8 +18,8 @@ def split_heads(states: Tensor, groups: int, heads: int) -> Tensor:
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
     """Inputs are (clips, heads, steps, width / heads). Returns (clips, query steps, width)."""
-    if queries.is_cpu and queries.dtype == torch.bfloat16:
-        # On sentences this short, torch's fused CPU kernel is five times slower in bfloat16.
+    if queries.is_cpu and (queries.dtype == torch.bfloat16 or not queries.requires_grad):
+        # On sequences this short, torch's fused CPU kernel wins only when training in float32.
         scores = torch.add(bias.to(queries.dtype), queries @ keys.mT, alpha=queries.shape[3] ** -0.5)
         mixed = scores.softmax(dim=3) @ values
     else:
