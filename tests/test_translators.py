@@ -120,11 +120,13 @@ def test_a_part_that_training_never_showed_is_ignored(translator):
     )
 
 
-def test_the_fast_linear_layer_equals_the_plain_one():
-    layer, states = Linear(128, 50), torch.randn(40, 5, 128).transpose(0, 1)
-    with torch.inference_mode():
-        fast = layer(states)
-    torch.testing.assert_close(fast, layer(states))
+def test_the_fast_linear_layer_equals_the_plain_one_as_its_weights_change():
+    layer, states = Linear(128, 50).requires_grad_(False), torch.randn(40, 5, 128).transpose(0, 1)
+    for _ in range(2):
+        with torch.inference_mode():
+            fast = layer(states)
+        torch.testing.assert_close(fast, layer(states))
+        layer.weight.lerp_(torch.ones(50, 128), 0.01)
 
 
 def test_pooled_dropout_keeps_the_mean_and_varies_its_mask():

@@ -19,8 +19,8 @@ from signtok.search.ranking import choose
 from signtok.text import Vocabulary
 from signtok.translators import Memory, Translator
 
-BATCH_STEPS = 4000
-BATCH_BEAMS = 800
+BATCH_STEPS = 6400
+BATCH_BEAMS = 1280
 
 
 class Sentence(NamedTuple):

@@ -69,7 +69,7 @@ def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
         vocabulary, shape = Vocabulary(**text), card.settings.translator
         source = SourceFormat(card.spans, symbols and Vocabulary(**symbols))
         ngrams = vocabularies["ngrams"] and NgramModel(vocabularies["ngrams"], len(vocabulary))
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), torch.inference_mode(False):
             members = [
                 build_translator(shape, source, len(vocabulary))
                 for _ in range(card.settings.training.members)
