@@ -128,7 +128,9 @@ def main():
             for precision, epochs in (("float32", 1), ("auto", args.epochs)):
                 rate, ensemble = train_ours(splits["train"], kind, epochs, precision)
                 print(f"  signtok, precision {precision}: {rate:.0f} ({rate / theirs['training']:.2f} times)")
-            decoders = theirs["decoding"] | {"signtok": decode_ours(ensemble, splits["dev"])}
+            decoders = theirs["decoding"] | {
+                f"signtok, {turn} pass": decode_ours(ensemble, splits["dev"]) for turn in ("first", "second")
+            }
             best = max(one["rate"] for name, one in decoders.items() if name.startswith("OpenNMT"))
             print(f"{kind}, beam-5 sentences a CPU second:")
             for name, one in decoders.items():
