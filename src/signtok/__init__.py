@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from signtok.api.tokens import tokenize, tokenize_corpus
     from signtok.api.tracks import track
     from signtok.core.errors import SigntokError
-    from signtok.core.records import Translation
     from signtok.core.tokens import Tokens
+    from signtok.core.translation import Translation
 
 __all__ = [
     "Model",
@@ -37,7 +37,7 @@ _HOMES = {
     "api.tokens": ("tokenize", "tokenize_corpus"),
     "api.tracks": ("track",),
     "core.errors": ("SigntokError",),
-    "core.records": ("Translation",),
+    "core.translation": ("Translation",),
     "core.tokens": ("Tokens",),
 }
 

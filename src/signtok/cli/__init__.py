@@ -5,7 +5,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from signtok.cli.commands import app
+from signtok.cli import check, commands, grid, handshape  # noqa: F401 (each adds its commands to the app)
+from signtok.cli.options import app
 from signtok.core.errors import SigntokError
 
 

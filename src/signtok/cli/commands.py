@@ -2,45 +2,30 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
 import signtok
 from signtok.cli import show
-
-app = App(
-    name="signtok",
-    help="Train a sign language translator on your own videos, and translate new ones.",
-    default_parameter=Parameter(negative=()),
-    result_action="return_none",
-    suppress_keyboard_interrupt=False,
+from signtok.cli.options import (
+    Assignments,
+    Box,
+    Config,
+    Convention,
+    Corpus,
+    End,
+    Json,
+    ModelFolder,
+    Out,
+    Split,
+    Start,
+    app,
+    settings_of,
 )
+
 cache = App(name="cache", help="Look after stored tokens and downloaded weights.")
 app.command(cache)
-
-Json = Annotated[bool, Parameter(help="Print the result as one JSON value.", show_default=False)]
-Config = Annotated[Path | None, Parameter(help="A YAML file of settings.")]
-Assignments = Annotated[
-    list[str] | None,
-    Parameter(name="--set", help="One setting, as key=value. May be repeated.", consume_multiple=False),
-]
-Corpus = Annotated[Path, Parameter(help="A table with one row for each clip.")]
-ModelFolder = Annotated[Path, Parameter(help="The folder that `train` wrote.")]
-Split = Annotated[str, Parameter(help="The split to score, or 'all'.")]
-Convention = Annotated[Literal["standard", "nslt", "signjoey"], Parameter(help="Whose way of scoring.")]
-Start = Annotated[str | None, Parameter(help="Begin at this time: 62.5 or 00:01:02.5.")]
-End = Annotated[str | None, Parameter(help="Stop at this time.")]
-Box = Annotated[
-    str | None, Parameter(help="Where the signer is: left,top,right,bottom, in pixels or fractions.")
-]
-Out = Annotated[Path, Parameter(name=["--out", "-o"], help="The folder to write to.")]
-
-
-def _settings(assignments: list[str] | None) -> dict[str, Any]:
-    from signtok.core.config import parse_assignments  # Not for --help to wait for.
-
-    return parse_assignments(assignments or [])
 
 
 @app.command
@@ -66,7 +51,7 @@ def train(
     json: Json = False,
 ) -> None:
     """Train a translator. After an interruption, the same command goes on."""
-    settings = _settings(assignments)
+    settings = settings_of(assignments)
     scores = signtok.train(
         corpus, out, minutes=minutes, config=config, settings=settings, overwrite=overwrite
     )
@@ -141,7 +126,7 @@ def track(
     json: Json = False,
 ) -> None:
     """Find body, hands and face, and write a .pose file for each video."""
-    settings = _settings(assignments)
+    settings = settings_of(assignments)
     found = signtok.track(
         videos, out, overlay=overlay, start=start, end=end, box=box, config=config, settings=settings
     )
@@ -161,7 +146,7 @@ def tokenize(
     json: Json = False,
 ) -> None:
     """Fill the token store for every clip of a corpus."""
-    summary = signtok.tokenize_corpus(corpus, export=export, config=config, settings=_settings(assignments))
+    summary = signtok.tokenize_corpus(corpus, export=export, config=config, settings=settings_of(assignments))
     show.result(summary, json, show.tokenizing)
 
 

@@ -1,4 +1,4 @@
-"""What goes into signtok, and what comes out."""
+"""What goes into signtok."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -54,15 +54,3 @@ class Clip:
 
     def problem(self, message: object) -> str:
         return f"{self.origin}: {message}" if self.origin else str(message)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Translation:
-    """`text` is None when no signer was found. Times are seconds; symbols and arrays have none."""
-
-    input: str
-    start: float | None
-    end: float | None
-    text: str | None
-    confidence: float
-    unsure: bool

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from signtok.core.errors import SigntokError, raise_all
-from signtok.core.records import Clip, Translation
+from signtok.core.records import Clip
 from signtok.core.report import log
 from signtok.core.tokens import Span, Tokens
+from signtok.core.translation import Translation
 from signtok.corpora import read_corpus, select_split
 from signtok.corpora.inputs import BoxLike, Time, clip_of
 from signtok.corpora.splits import with_splits

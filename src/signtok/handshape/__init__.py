@@ -1,0 +1,1 @@
+"""Fit a hand-shape network."""

@@ -1,0 +1,1 @@
+"""Timed text: SRT, WebVTT and ELAN."""
