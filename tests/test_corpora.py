@@ -54,7 +54,7 @@ def test_any_sentence_survives(tmp_path_factory, sentence):
     [
         ("video,sentence\na.mp4,hi\n", r"no 'text' column \(its columns: video, sentence\)"),
         ("video,text\n", "no rows"),
-        ("", "no 'text' column"),
+        ("", "is empty"),
         ("video,text,text\na.mp4,a,b\n", "two columns named 'text'"),
         ("video,text\na.mp4,hello, you\n", "row 2 has 3 cells for 2 columns"),
         ('video,text\na.mp4,"hello\nb.mp4,you\n', "row 2: cannot split"),

@@ -1,7 +1,7 @@
 """What goes into signtok."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,12 +45,32 @@ class Clip:
     start: float | None = None
     end: float | None = None
     box: Box | None = None
+    rate: float | None = None  # Of the file's frames, in place of what it states.
+    missing: str = ""  # Why the signing is not there, for corpora whose text can be used without it.
     columns: Mapping[str, str] = field(default_factory=dict)
     origin: str = ""  # Such as "corpus.csv, row 3".
 
     def key(self, content_hash: str, fingerprint: str) -> str:
         """Names what was made from this clip, so that anything stale cannot be found."""
-        return digest(content_hash, self.start or 0.0, self.end, self.box, fingerprint)
+        rate = [float(self.rate)] if self.rate else []
+        return digest(content_hash, self.start or 0.0, self.end, self.box, fingerprint, *rate)
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.video, self.pose, self.features) if path]
+
+    def with_file(self, column: str, path: Path) -> "Clip":
+        """`column` is video, pose or features."""
+        return replace(self, **{column: path})  # type: ignore[arg-type]
+
+    def require_signing(self) -> None:
+        if self.missing:
+            raise SigntokError(self.missing)
+
+    def origin_seen_from(self, other: "Clip") -> str:
+        """Only the row, where both clips come from one file."""
+        file, _, row = self.origin.rpartition(", ")
+        return row if other.origin.rpartition(", ")[0] == file else self.origin
 
     def problem(self, message: object) -> str:
         return f"{self.origin}: {message}" if self.origin else str(message)

@@ -25,3 +25,16 @@ def parse_time(text: str) -> float:
     if not 1 <= len(fields) <= 3 or text.startswith("-") or not all(0 <= field < 1e9 for field in fields):
         raise SigntokError(f"'{text}' is not a time. Write seconds (62.5) or 00:01:02.5, or leave it empty.")
     return sum(field * 60**power for power, field in enumerate(reversed(fields)))
+
+
+def parse_range(start: str, end: str, ordered: bool = True) -> tuple[float | None, float | None]:
+    """An empty text is an open end."""
+    first, last = (parse_time(text) if text else None for text in (start, end))
+    if ordered:
+        check_order(first, last)
+    return first, last
+
+
+def check_order(start: float | None, end: float | None) -> None:
+    if end is not None and end <= (start or 0):
+        raise SigntokError(f"'end' ({end:g}) is not after 'start' ({start or 0:g}). Correct the times.")

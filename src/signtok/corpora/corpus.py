@@ -1,48 +1,46 @@
-"""A corpus table as clips, and a table of hypotheses for them."""
+"""Any corpus as checked clips, and a table of hypotheses for them."""
 
 import os
-import unicodedata
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from signtok.core.errors import SigntokError, raise_all
-from signtok.core.files import digest
-from signtok.core.records import Box, Clip
-from signtok.core.timing import parse_time
-from signtok.corpora.splits import split_name
-from signtok.corpora.table import Row, read_table, tidy
+from signtok.core.problems import Problems
+from signtok.core.records import Clip
+from signtok.core.source import CorpusLike, CorpusSource
+from signtok.core.timing import check_order, check_range
+from signtok.corpora.formats import read_any
+from signtok.corpora.signing import coverage
+from signtok.corpora.table import read_table, require_columns, tidy
 
-SOURCES = ("video", "pose", "features")
-COLUMNS = (*SOURCES, "text", "id", "split", "signer", "gloss", "start", "end", "box")
+
+def read_corpus(source: CorpusLike, text_column: str | None = "text") -> list[Clip]:
+    """Every clip needs a sentence in `text_column`, unless that is None."""
+    problems = Problems()
+    clips = survey_corpus(CorpusSource.of(source), text_column, problems)
+    problems.report()
+    return clips
 
 
-def read_corpus(path: Path, text_column: str | None = "text") -> list[Clip]:
-    """Every row needs a sentence in `text_column`, unless that is None. Only the table is opened."""
-    if (path / "corpus.csv").is_file():
-        path = path / "corpus.csv"
-    rows = read_table(path, [text_column] if text_column else [], COLUMNS)
-    has_splits = any(row.cells.get("split") for row in rows)
-    clips: dict[str, Clip] = {}
-    problems = []
-    repeats = Counter[str]()
-    for row in rows:
-        try:
-            clip = _clip(row, repeats, path.parent, text_column)
-            if text_column and not clip.text:
-                raise SigntokError(f"'{text_column}' is empty. Write the sentence, or remove the row.")
-            if has_splits and not clip.split:
-                raise SigntokError("'split' is empty. Write train, dev or test, or remove the column.")
-            if clip.id in clips:
-                first = clips[clip.id].origin.rpartition(", ")[2]
-                raise SigntokError(
-                    f"'{clip.id}' is already in {first}. Remove one, or give each its own 'id'."
-                )
-            clips[clip.id] = clip
-        except SigntokError as error:
-            problems.append(f"{row.origin}: {error}")
-    raise_all(problems)
-    return list(clips.values())
+def survey_corpus(source: CorpusSource, text_column: str | None, problems: Problems) -> list[Clip]:
+    """The clips that could be read, faulty or not. Only what stops all reading is raised."""
+    if source.media and not source.media.exists():
+        raise SigntokError(f"{source.media} does not exist. Correct --media.")
+    clips = read_any(source, text_column, problems)
+    if not clips and not any(problem.level == "error" for problem in problems):
+        raise SigntokError(f"{source} holds no sentences. Add one for each clip.")
+    if text_column and clips:
+        require_columns(source, list(clips[0].columns), [text_column])
+    if source.rate:
+        clips = [replace(clip, rate=source.rate) for clip in clips]
+    if text_column and text_column != "text":
+        clips = [replace(clip, text=clip.columns.get(text_column, "")) for clip in clips]
+    if source.partial and clips:
+        clips = _present(clips, source, problems)
+    _check_each(clips, text_column, problems)
+    return clips
 
 
 def read_hypotheses(path: Path, clips: Sequence[Clip], split: str) -> list[str]:
@@ -63,41 +61,45 @@ def read_hypotheses(path: Path, clips: Sequence[Clip], split: str) -> list[str]:
     return [given[clip.id] for clip in clips]
 
 
-def _clip(row: Row, repeats: Counter[str], folder: Path, text_column: str | None) -> Clip:
-    cells = {name: tidy(cell) for name, cell in row.cells.items()}
-    start, end = (parse_time(cells[name]) if cells.get(name) else None for name in ("start", "end"))
-    if end is not None and end <= (start or 0):
-        raise SigntokError(f"'end' ({end:g}) is not after 'start' ({start or 0:g}). Correct the times.")
-    box = Box.parse(cells["box"]) if cells.get("box") else None
-    files = {name: row.cells[name].replace("\\", "/") for name in SOURCES if row.cells.get(name)}
-    video, pose, features = (_locate(folder, files[name]) if name in files else None for name in SOURCES)
-    # Without an id, a clip is known by what it shows, so that sorting the table changes nothing.
-    name = tidy(next(iter(files.values()), ""))
-    if not name and not cells.get("id"):
-        name = digest(sorted(filter(None, cells.values())))[:12]
-        repeats[name] += 1
-        name += f"-{repeats[name]}"
-    if start or end:
-        name += f"@{start or 0:.10g}-{'' if end is None else format(end, '.10g')}"
-    if box:
-        name += f"#{cells['box']}"
-    return Clip(
-        id=cells.get("id") or name,
-        text=cells.get(text_column or "text", ""),
-        video=video,
-        pose=pose,
-        features=features,
-        split=split_name(cells["split"]) if cells.get("split") else None,
-        signer=cells.get("signer") or None,
-        start=start,
-        end=end,
-        box=box,
-        columns=cells,
-        origin=row.origin,
-    )
+def _check_each(clips: Sequence[Clip], text_column: str | None, problems: Problems) -> None:
+    has_splits = any(clip.split for clip in clips)
+    firsts: dict[str, Clip] = {}
+    for clip in clips:
+        if text_column and not clip.text:
+            problems.error(clip.origin, f"'{text_column}' is empty. Write the sentence, or remove the row.")
+        if has_splits and not clip.split:
+            problems.error(clip.origin, "'split' is empty. Write train, dev or test, or remove the column.")
+        if (first := firsts.setdefault(clip.id, clip)) is not clip:
+            there = first.origin_seen_from(clip)
+            problems.error(
+                clip.origin, f"'{clip.id}' is already in {there}. Remove one, or give each its own 'id'."
+            )
+        if clip.end is not None:
+            with problems.at(clip.origin):
+                check_order(clip.start, clip.end)
 
 
-def _locate(folder: Path, name: str) -> Path:
-    """macOS and Windows spell accented file names differently; take the spelling that is on disk."""
-    spellings = [folder / name, *(folder / unicodedata.normalize(form, name) for form in ("NFC", "NFD"))]
-    return next(filter(os.path.exists, spellings), spellings[0])
+def _present(clips: Sequence[Clip], source: CorpusSource, problems: Problems) -> list[Clip]:
+    """Without the clips whose file is not there, or whose times are not in their video."""
+    from signtok.media import probe  # Slow to import, and scoring needs no video.
+
+    @cache
+    def seconds(video: Path, rate: float | None) -> float:
+        return probe(Clip(id=str(video), video=video, rate=rate)).seconds
+
+    kept = []
+    for clip in clips:
+        if clip.missing or not all(map(os.path.exists, clip.files)):
+            continue
+        try:
+            if clip.video and (clip.start is not None or clip.end is not None):
+                check_order(clip.start, clip.end)
+                check_range(clip, clip.video, seconds(clip.video, clip.rate))
+            kept.append(clip)
+        except SigntokError as error:
+            problems.warn(clip.origin, f"left out. {error}")
+    if not kept:
+        raise SigntokError(clips[0].missing or f"None of the clips of {source} is there. Correct its paths.")
+    if len(kept) < len(clips):
+        problems.warn(str(source), f"going on with {coverage(clips, kept)}. Scores cover only these.")
+    return kept

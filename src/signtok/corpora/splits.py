@@ -1,13 +1,16 @@
 """Which clips are for training, for choices, and for the result."""
 
 import dataclasses
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from signtok.core.errors import SigntokError
 from signtok.core.files import digest
 from signtok.core.records import Clip
 
+SPLITS = ("train", "dev", "test")
 HELD_OUT = 0.1  # Each of dev and test.
 MOST_HELD_OUT = 1000
 ENOUGH_SIGNERS = 5
@@ -16,6 +19,16 @@ _ALIASES = {"val": "dev", "valid": "dev", "validation": "dev", "training": "trai
 
 def split_name(text: str) -> str:
     return _ALIASES.get(text.lower(), text.lower())
+
+
+def split_in_name(path: Path) -> str | None:
+    """The split that a name such as labels.dev or val.tsv stands for."""
+    words = map(split_name, reversed(re.split(r"[\W_]", path.name)))
+    return next((word for word in words if word in SPLITS), None)
+
+
+def split_order(path: Path) -> int:
+    return (*SPLITS, None).index(split_in_name(path))
 
 
 def assign_splits(clips: Sequence[Clip], seed: int = 0) -> dict[str, str]:

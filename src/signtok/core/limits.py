@@ -1,0 +1,33 @@
+"""The largest inputs that are read. Each is checked before the memory for it is taken."""
+
+from pathlib import Path
+
+from signtok.core.errors import SigntokError
+
+PLAUSIBLE_FPS = (1, 240)
+FRAME_PIXELS = 8192 * 4352  # 8K, with the rows that codecs pad it by.
+CLIP_SECONDS = 300.0
+ROWS = 1_000_000
+COLUMNS = 1000
+CELLS = 20_000_000
+TABLE_BYTES = 256_000_000  # Also a workbook, unpacked.
+ANNOTATION_BYTES = 64_000_000  # One ELAN, subtitle or OpenPose file.
+POSE_BYTES = 2_000_000_000
+POSE_FRAMES = 500_000
+PICKLE_BYTES = 32_000_000_000  # Unpacked. Its arrays go to disk.
+PICKLE_MEMORY = 1_000_000_000  # For all but the arrays.
+ARRAY_BYTES = 256_000_000  # One clip's.
+
+
+def check_bytes(path: Path, most: int, remedy: str, size: int | None = None) -> None:
+    """`size` is the unpacked one, where the file is packed."""
+    verb, size = ("has", path.stat().st_size) if size is None else ("unpacks to", size)
+    if size > most:
+        raise SigntokError(
+            f"{path} {verb} {size / 1e6:,.0f} MB, and the limit is {most / 1e6:,.0f} MB. {remedy}"
+        )
+
+
+def check_pixels(path: Path, width: int, height: int) -> None:
+    if width * height > FRAME_PIXELS:
+        raise SigntokError(f"{path} is {width}x{height}, and the limit is 8K (8192x4320). Scale it down.")

@@ -1,0 +1,54 @@
+"""Faults and doubts, gathered so that one pass can mend them all."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+from signtok.core.errors import SigntokError, raise_all
+from signtok.core.report import log
+
+
+@dataclass(frozen=True)
+class Problem:
+    level: Literal["error", "warning"]
+    where: str  # Such as "corpus.csv, row 3"; empty if the message names the place.
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.message}" if self.where else self.message
+
+
+class Problems(list[Problem]):
+    def error(self, where: str, message: object) -> None:
+        self.append(Problem("error", where, str(message)))
+
+    def warn(self, where: str, message: object) -> None:
+        self.append(Problem("warning", where, str(message)))
+
+    @contextmanager
+    def at(self, where: str = "") -> Iterator[None]:
+        """Note a fault in the block, and go on after it."""
+        try:
+            yield
+        except SigntokError as error:
+            self.error(where, error)
+
+    def report(self) -> None:
+        """Raise the errors; if there are none, show the warnings."""
+        raise_all([str(problem) for problem in merged(self) if problem.level == "error"])
+        for problem in self:
+            log.warning("%s", problem)
+
+
+def merged(problems: Iterable[Problem], most_repeats: int = 5) -> list[Problem]:
+    """One cause that hits many rows, such as a missing recording, is said once."""
+    alike = defaultdict(list)
+    for problem in problems:
+        alike[problem.level, problem.message].append(problem)
+    shown = []
+    for (level, message), group in alike.items():
+        where = f"{group[0].where}, and {len(group) - 1} more"
+        shown += group if len(group) <= most_repeats else [Problem(level, where, message)]
+    return shown

@@ -1,0 +1,35 @@
+"""A corpus as a user names it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from signtok.core.errors import SigntokError
+from signtok.core.limits import PLAUSIBLE_FPS
+
+
+@dataclass(frozen=True)
+class CorpusSource:
+    """A path, with the answers that some corpora need. It is no path-like, so `Path()` cannot lose them."""
+
+    path: Path
+    tier: str | None = None  # The ELAN tier with the sentences.
+    partial: bool = False  # Go on without the clips that are not there.
+    media: Path | None = None  # Where the videos or keypoints are, if not beside the annotations.
+    rate: float | None = None  # Frames a second, for files that state none or a wrong one.
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", Path(self.path))
+        object.__setattr__(self, "media", None if self.media is None else Path(self.media))
+        if self.rate is not None and not PLAUSIBLE_FPS[0] <= self.rate <= PLAUSIBLE_FPS[1]:
+            low, high = PLAUSIBLE_FPS
+            raise SigntokError(f"--rate is {self.rate:g}. Give frames a second, from {low} to {high}.")
+
+    @classmethod
+    def of(cls, corpus: "CorpusLike") -> "CorpusSource":
+        return corpus if isinstance(corpus, CorpusSource) else cls(Path(corpus))
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+
+CorpusLike = str | Path | CorpusSource

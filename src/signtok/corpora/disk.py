@@ -1,0 +1,80 @@
+"""What lies in a folder, and which kind of signing a file holds."""
+
+import itertools
+import os
+import unicodedata
+from collections import deque
+from pathlib import Path
+from typing import Literal
+
+from signtok.core.files import PICTURES
+from signtok.corpora.arrays import holds_hrnet_points
+
+Kind = Literal["video", "pose", "features"]
+
+KINDS: tuple[Kind, ...] = ("video", "pose", "features")
+VIDEOS = {
+    *(".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".gif", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts"),
+    *(".flv", ".wmv", ".ogv", ".mxf", ".dv", ".3gp"),
+}
+SIGNING = {*VIDEOS, ".pose", ".npy"}
+OPENPOSE_ENDING = "_keypoints.json"
+DEEPEST = 8  # Folders below the one that the user names.
+GLANCE = 32  # Entries that tell a clip's folder from others; a release has a million frames.
+
+
+def kind_of(path: Path) -> Kind:
+    suffix = path.suffix.lower()
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+        return _clip_folder_kind(path) or "video"
+    if suffix == ".npy":
+        return "pose" if holds_hrnet_points(path) else "features"
+    return "pose" if suffix == ".pose" else "video"
+
+
+def walk(root: Path) -> list[Path]:
+    """Files, and folders that are one clip each, nearest first. Links are followed; hidden files are not."""
+    found, seen, waiting = [], set(), deque([(root, 0)])
+    while waiting:
+        folder, depth = waiting.popleft()
+        status = folder.stat()
+        identity = (status.st_dev, status.st_ino or folder)
+        if identity in seen or not os.access(folder, os.R_OK | os.X_OK):
+            continue
+        seen.add(identity)
+        if depth and _clip_folder_kind(folder):
+            found.append(folder)
+            continue
+        with os.scandir(folder) as entries:
+            for entry in sorted(filter(_is_visible, entries), key=lambda entry: entry.name):
+                if not os.path.isdir(entry):  # noqa: PTH112 (false for a link in a circle)
+                    found.append(folder / entry.name)
+                elif depth < DEEPEST:
+                    waiting.append((folder / entry.name, depth + 1))
+    return found
+
+
+def locate(folder: Path, name: str) -> Path:
+    """macOS and Windows spell accented file names differently; take the spelling that is on disk."""
+    name = name.replace("\\", "/")
+    if name.isascii():
+        return folder / name
+    spellings = [folder / name, *(folder / unicodedata.normalize(form, name) for form in ("NFC", "NFD"))]
+    return next(filter(os.path.exists, spellings), spellings[0])
+
+
+def _is_visible(entry: os.DirEntry[str]) -> bool:
+    return not entry.name.startswith((".", "__MACOSX", "~$"))
+
+
+def _clip_folder_kind(folder: Path) -> Kind | None:
+    with os.scandir(folder) as entries:
+        some = list(itertools.islice(filter(_is_visible, entries), GLANCE))
+    suffixes = {"." + entry.name.rpartition(".")[2].lower() for entry in some}
+    if suffixes & {*SIGNING, ".csv", ".eaf", ".srt", ".vtt"} or any(
+        e.is_dir(follow_symlinks=False) for e in some
+    ):
+        return None
+    if any(entry.name.endswith(OPENPOSE_ENDING) for entry in some):
+        return "pose"
+    return "video" if suffixes & PICTURES else None

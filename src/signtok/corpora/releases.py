@@ -1,0 +1,105 @@
+"""The PHOENIX-2014T, How2Sign and CSL-Daily releases, as they are downloaded."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from signtok.core.errors import SigntokError
+from signtok.core.problems import Problems
+from signtok.core.records import Clip
+from signtok.core.timing import parse_range
+from signtok.corpora.signing import Wanted
+from signtok.corpora.splits import split_in_name, split_name, split_order
+from signtok.corpora.table import read_table, tidy
+
+
+@dataclass(frozen=True)
+class Release:
+    table_name: str  # A pattern.
+    read: Callable[[Path, Problems], Iterator[Wanted]]
+    rate: float | None  # Of its folders of frames or keypoints.
+    table_folders: tuple[str, ...]  # Those between the signing's folder and a table.
+
+    def tables(self, files: Sequence[Path]) -> list[Path]:
+        """Of several copies of one table, the first."""
+        named = {file.name: file for file in reversed(files) if re.fullmatch(self.table_name, file.name)}
+        return sorted(named.values(), key=split_order)
+
+    def root(self, table: Path) -> Path:
+        """The folder to search, where only a table was named."""
+        above = table.absolute().parents
+        usual = above[0].parts[-len(self.table_folders) :] == self.table_folders
+        return above[len(self.table_folders)] if usual else table.parent
+
+
+def annotated(
+    origin: str, split: str | None, start: float | None = None, end: float | None = None, **cells: str
+) -> Clip:
+    """A clip from its id, text, and any signer and gloss."""
+    columns = {name: tidy(cell) for name, cell in cells.items()}
+    return Clip(
+        id=columns["id"],
+        text=columns["text"],
+        split=split,
+        signer=columns.get("signer") or None,
+        start=start,
+        end=end,
+        columns=columns,
+        origin=origin,
+    )
+
+
+def _phoenix(table: Path, problems: Problems) -> Iterator[Wanted]:
+    split = split_in_name(table)
+    for row in read_table(table, ["name", "speaker", "orth", "translation"], problems=problems, quoted=False):
+        name, speaker, gloss, text = (row.cells[key] for key in ("name", "speaker", "orth", "translation"))
+        # The table's own 'video' column names a folder that the release does not have.
+        clip = annotated(row.origin, split, id=name, text=text, signer=speaker, gloss=gloss)
+        yield Wanted(clip, f"fullFrame-210x260px/{split}/{name}")
+
+
+def _how2sign(table: Path, problems: Problems) -> Iterator[Wanted]:
+    split = split_in_name(table)
+    columns = ["video_name", "sentence_name", "start_realigned", "end_realigned", "sentence"]
+    for row in read_table(table, columns, problems=problems):
+        recording, name, start, end, text = (row.cells[key] for key in columns)
+        with problems.at(row.origin):
+            clip = annotated(row.origin, split, *parse_range(start, end, ordered=False), id=name, text=text)
+            yield Wanted(clip, f"raw_videos/{name}", f"raw_videos/{recording}")
+
+
+def _csl_daily(table: Path, problems: Problems) -> Iterator[Wanted]:
+    rows = read_table(table, ["name", "split"], problems=problems, quoted=False)
+    labels = _csl_labels(table.parent, problems)
+    splits = {row.cells["name"]: split_name(row.cells["split"]) for row in rows}
+    for names, lack in (splits.keys() - labels.keys(), "sentence"), (labels.keys() - splits.keys(), "split"):
+        if names:
+            problems.warn(
+                str(table), f"{len(names)} clips have no {lack} and are left out, such as {min(names)}."
+            )
+    for name, (origin, characters, gloss) in labels.items():
+        if name in splits:
+            signer = name.partition("_")[2].partition("_")[0]
+            text = "".join(characters.split())
+            clip = annotated(origin, splits[name] or None, id=name, text=text, signer=signer, gloss=gloss)
+            yield Wanted(clip, f"frames_512x512/{name}")
+
+
+def _csl_labels(folder: Path, problems: Problems) -> dict[str, tuple[str, str, str]]:
+    """By name: the origin, the characters and the glosses."""
+    if (folder / "video_map.txt").is_file():
+        rows = read_table(
+            folder / "video_map.txt", ["name", "char", "gloss"], problems=problems, quoted=False
+        )
+        return {row.cells["name"]: (row.origin, row.cells["char"], row.cells["gloss"]) for row in rows}
+    raise SigntokError(f"{folder} has neither video_map.txt nor csl2020ct_v2.pkl. Copy one from the release.")
+
+
+RELEASES = (
+    Release(r"PHOENIX-2014-T\.(train|dev|test)\.corpus\.csv", _phoenix, None, ("annotations", "manual")),
+    Release(
+        r"how2sign_realigned_(train|val|test)\.csv", _how2sign, 24.0, ("text", "en", "raw_text", "re_aligned")
+    ),
+    Release(r"split_1\.txt", _csl_daily, 30.0, ("sentence_label",)),
+)

@@ -1,0 +1,103 @@
+"""Finding each clip's video or keypoints by name, for corpora whose annotations give no usable paths."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from signtok.core.errors import SigntokError
+from signtok.core.records import Clip
+from signtok.corpora.disk import KINDS, SIGNING, Kind, kind_of
+
+BY_GLOSSES = "To translate from the glosses instead, add --set tokenizer.column=gloss."
+
+
+class Wanted(NamedTuple):
+    clip: Clip
+    name: str  # Of the clip's own file, with the folders that usually hold it: "dev/clip-1".
+    recording: str | None = None  # Of the uncut file that the clip's times refer to. It is preferred.
+
+
+class Index:
+    """Files of signing, by name."""
+
+    def __init__(self, files: Iterable[Path]) -> None:
+        self.by_stem = defaultdict(list)
+        for file in files:
+            if file.suffix.lower() in SIGNING or file.is_dir():
+                self.by_stem[_parts(file.name)[-1]].append(file)
+
+    def find(self, name: str, least_parts: int = 1) -> dict[Kind, list[Path]]:
+        """For each kind, the files whose paths end most like `name`."""
+        parts, best = _parts(name), dict[Kind, tuple[int, list[Path]]]()
+        for file in self.by_stem.get(parts[-1], ()):
+            pairs = zip(reversed(parts), reversed(_parts(file.as_posix())), strict=False)
+            shared = next((at for at, (ours, theirs) in enumerate(pairs) if ours != theirs), len(parts))
+            if shared >= min(least_parts, len(parts)):
+                kind = kind_of(file)
+                most, files = best.get(kind, (0, []))
+                best[kind] = (
+                    (most, [*files, file]) if shared == most else max((most, files), (shared, [file]))
+                )
+        return {kind: files for kind, (_, files) in best.items()}
+
+
+def only(files: Sequence[Path]) -> Path:
+    if len(files) > 1:
+        raise SigntokError(
+            f"Both {files[0]} and {files[1]} could be one clip's signing. "
+            "Say with --media which file or folder to use."
+        )
+    return files[0]
+
+
+def with_signing(
+    wanted: Sequence[Wanted], files: Iterable[Path], place: Path, rate: float | None = None, lack: str = ""
+) -> list[Clip]:
+    """All clips get the kind of signing that most of them have, and the others say what is missing.
+
+    `rate` is for files that state none. `lack` explains a corpus without any signing.
+    """
+    index, stems = Index(files), Counter(_parts(one.name)[-1] for one in wanted)
+    # Where train/1 and dev/1 are both wanted, neither may stand in for the other.
+    own = [index.find(one.name, 1 + (stems[_parts(one.name)[-1]] > 1)) for one in wanted]
+    uncut = [index.find(one.recording) if one.recording else {} for one in wanted]
+    counts = Counter(kind for pair in zip(own, uncut, strict=True) for kind in pair[0] | pair[1])
+    kind = max(KINDS, key=lambda kind: counts[kind])
+
+    clips = []
+    for (clip, name, _), cut, whole in zip(wanted, own, uncut, strict=True):
+        if kind not in whole:
+            clip = replace(clip, start=None, end=None)  # A clip is never cut twice.
+        path = only(found) if (found := whole.get(kind) or cut.get(kind)) else None
+        states_none = path is not None and (path.suffix == ".npy" or path.is_dir())
+        clip = clip.with_file(kind, path or place / name)
+        clips.append(replace(clip, rate=rate if states_none else None, missing="" if path else "?"))
+
+    if counts:
+        why = (
+            f"{place} holds {coverage(clips, [clip for clip in clips if not clip.missing])}. "
+            "Add --partial to go on with those, or say with --media where all of them are."
+        )
+    else:
+        why = (lack or f"{place} holds no video or keypoints for any of the {len(clips)} clips.") + (
+            " Say with --media where the videos or keypoints are."
+        )
+        why += f" {BY_GLOSSES}" if any(clip.columns.get("gloss") for clip in clips) else ""
+    return [replace(clip, missing=why) if clip.missing else clip for clip in clips]
+
+
+def coverage(clips: Sequence[Clip], present: Sequence[Clip]) -> str:
+    """Such as "3 of the 9 clips (train 0 of 6, dev 3 of 3)"."""
+    totals, there = (Counter(clip.split for clip in some if clip.split) for some in (clips, present))
+    splits = ", ".join(f"{split} {there[split]} of {total}" for split, total in totals.items())
+    return f"{len(present)} of the {len(clips)} clips" + (f" ({splits})" if splits else "")
+
+
+def _parts(name: str) -> list[str]:
+    """A path's folders and stem, as any system may spell them."""
+    plain = unicodedata.normalize("NFC", name).replace("\\", "/").rstrip("/")
+    stem, dot, suffix = plain.rpartition(".")
+    return (stem if dot + suffix.lower() in SIGNING else plain).split("/")

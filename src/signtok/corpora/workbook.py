@@ -1,0 +1,87 @@
+"""An xlsx workbook's cells, as the text that was typed."""
+
+import datetime
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from signtok.core import limits
+from signtok.core.errors import SigntokError
+
+EXCEL_ROWS = 2**20
+
+
+def is_workbook(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"PK\x03\x04"
+
+
+@contextmanager
+def open_sheets(path: Path) -> Iterator[dict[str, Iterator[tuple[int, list[str]]]]]:
+    """For each visible sheet, its rows that are not empty, with their numbers."""
+    import openpyxl  # Slow to import.
+
+    with ExitStack() as stack:
+        # openpyxl warns of each style or extension that it drops, and none matters here.
+        stack.enter_context(warnings.catch_warnings(action="ignore", category=UserWarning))
+        file = stack.enter_context(path.open("rb"))
+        with _reading(path):
+            with zipfile.ZipFile(file) as archive:  # zipfile never unpacks more than these sizes.
+                size = sum(member.file_size for member in archive.infolist())
+            limits.check_bytes(path, limits.TABLE_BYTES, "Save the corpus's sheet as CSV.", size)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            sheets = {
+                one.title: _records(path, one) for one in book.worksheets if one.sheet_state == "visible"
+            }
+            if not sheets:
+                raise ValueError("no sheet")
+        yield sheets
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except SigntokError:
+        raise
+    except Exception as error:  # openpyxl passes on the errors of zip, XML and its own model.
+        raise SigntokError(
+            f"{path} is not a readable xlsx workbook ({error}). Save it as xlsx or CSV."
+        ) from error
+
+
+def _records(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
+    sheet.reset_dimensions()  # Some programs state a wrong size, which would hide rows.
+    with _reading(path):
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            if number > EXCEL_ROWS:
+                raise ValueError("too many rows")
+            if any(cell.value is not None for cell in cells):
+                if errors := [
+                    cell.value for cell in cells if cell.data_type == "e" and cell.value == "#NAME?"
+                ]:
+                    raise SigntokError(
+                        f"{path}, row {number}: a cell shows {errors[0]}, since it was taken for a formula. "
+                        "Type an apostrophe before it."
+                    )
+                # A note beside the table has no header, and is no sign of a misplaced separator.
+                yield number, [_text(cell) for cell in cells]
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime.timedelta):
+        return f"{value.total_seconds():.15g}"
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    if isinstance(value, int | float):
+        width = len(cell.number_format) if re.fullmatch("0+", cell.number_format) else 0  # 7 shown as 007.
+        return (str(value) if isinstance(value, int) else f"{value:.15g}").zfill(width)
+    # Excel writes a carriage return in a cell as this escape.
+    return "" if value is None else str(value).replace("_x000D_", "")
