@@ -11,6 +11,7 @@ from signtok.core.config import read_settings
 from signtok.core.files import replacing
 from signtok.core.records import Clip
 from signtok.core.settings import Settings
+from signtok.core.source import CorpusLike
 from signtok.core.tokens import Tokens
 from signtok.corpora import read_corpus
 from signtok.corpora.inputs import BoxLike, Time, clip_of
@@ -23,15 +24,16 @@ def tokenize(
     start: Time = None,
     end: Time = None,
     box: BoxLike = None,
+    rate: float | None = None,
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Tokens:
-    """The tokens of one video, folder of frames, .pose file or array."""
-    return _tokenize([clip_of(source, start, end, box)], read_settings(config, settings))[0]
+    """The tokens of one video, folder of frames, .pose file, OpenPose folder or array."""
+    return _tokenize([clip_of(source, start, end, box, rate)], read_settings(config, settings))[0]
 
 
 def tokenize_corpus(
-    corpus: str | Path,
+    corpus: CorpusLike,
     *,
     export: str | Path | None = None,
     config: str | Path | None = None,
@@ -39,7 +41,7 @@ def tokenize_corpus(
 ) -> dict[str, Any]:
     """Fill the store with every clip's tokens; with `export`, also write <id>.npy files there."""
     asked = read_settings(config, settings)
-    clips = read_corpus(Path(corpus), text_column=None)
+    clips = read_corpus(corpus, text_column=None)
     names = output_names(clips, [clip.id for clip in clips], "Give one another id.") if export else []
     tokens = _tokenize(clips, asked)
     for name, one in zip(names, tokens, strict=False):

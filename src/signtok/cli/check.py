@@ -1,1 +1,64 @@
-"""The `check` command."""
+"""The `check` command, and the options of every command that reads a corpus."""
+
+import sys
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from signtok.cli import show
+from signtok.cli.options import Corpus, Json, app
+from signtok.core.source import CorpusSource
+
+
+@Parameter(name="*", group="Reading the corpus")
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """A command takes `reading: Reading = AS_IT_IS`, and passes on `reading.of(corpus)`."""
+
+    tier: Annotated[str | None, Parameter(help="The ELAN tier that holds the sentences.")] = None
+    partial: Annotated[
+        bool, Parameter(help="Go on without the clips that are missing.", show_default=False)
+    ] = False
+    media: Annotated[Path | None, Parameter(help="Where the videos or keypoints are.")] = None
+    rate: Annotated[
+        float | None, Parameter(help="Frames a second, where files state none or a wrong one.")
+    ] = None
+
+    def of(self, corpus: Path) -> CorpusSource:
+        return CorpusSource(corpus, **asdict(self))
+
+
+AS_IT_IS = Reading()
+
+
+@app.command
+def check(
+    corpus: Corpus,
+    /,
+    *,
+    quick: Annotated[
+        bool, Parameter(help="Only open the files; look for no hands.", show_default=False)
+    ] = False,
+    reading: Reading = AS_IT_IS,
+    json: Json = False,
+) -> None:
+    """Report every problem of a corpus at once. Warnings alone give status 0."""
+    from signtok.api.check import check
+
+    report = check(reading.of(corpus), quick=quick)
+    show.result(report, json, _as_text)
+    if any(problem["level"] == "error" for problem in report["problems"]):
+        sys.exit(1)
+
+
+def _as_text(report: dict[str, Any]) -> str:
+    problems = report["problems"]
+    lines = [
+        ": ".join(filter(None, [one["level"].title(), one["where"], one["message"]])) for one in problems
+    ]
+    splits = ", ".join(f"{count} {name}" for name, count in report["splits"].items())
+    errors = sum(one["level"] == "error" for one in problems)
+    verdict = f"Errors: {errors}. Warnings: {len(problems) - errors}." if problems else "No problems."
+    return "\n".join([*lines, f"{report['clips']} clips{splits and f' ({splits})'}. {verdict}"])

@@ -5,12 +5,14 @@ from pathlib import Path
 from signtok.core.errors import SigntokError
 
 PLAUSIBLE_FPS = (1, 240)
+UNSTATED_FPS = 25.0  # Folders and arrays record no rate.
 FRAME_PIXELS = 8192 * 4352  # 8K, with the rows that codecs pad it by.
 CLIP_SECONDS = 300.0
 ROWS = 1_000_000
 COLUMNS = 1000
 CELLS = 20_000_000
-TABLE_BYTES = 256_000_000  # Also a workbook, unpacked.
+TABLE_BYTES = 256_000_000
+WORKBOOK_BYTES = 128_000_000  # Unpacked.
 ANNOTATION_BYTES = 64_000_000  # One ELAN, subtitle or OpenPose file.
 POSE_BYTES = 2_000_000_000
 POSE_FRAMES = 500_000
@@ -30,4 +32,8 @@ def check_bytes(path: Path, most: int, remedy: str, size: int | None = None) -> 
 
 def check_pixels(path: Path, width: int, height: int) -> None:
     if width * height > FRAME_PIXELS:
-        raise SigntokError(f"{path} is {width}x{height}, and the limit is 8K (8192x4320). Scale it down.")
+        raise too_many_pixels(path)
+
+
+def too_many_pixels(path: Path) -> SigntokError:
+    return SigntokError(f"{path} is larger than the limit of 8K (8192x4320). Scale it down.")

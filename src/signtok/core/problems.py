@@ -9,6 +9,8 @@ from typing import Literal
 from signtok.core.errors import SigntokError, raise_all
 from signtok.core.report import log
 
+MOST_REPEATS = 5
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -37,12 +39,12 @@ class Problems(list[Problem]):
 
     def report(self) -> None:
         """Raise the errors; if there are none, show the warnings."""
-        raise_all([str(problem) for problem in merged(self) if problem.level == "error"])
+        raise_all([str(problem) for problem in _merged(self) if problem.level == "error"])
         for problem in self:
             log.warning("%s", problem)
 
 
-def merged(problems: Iterable[Problem], most_repeats: int = 5) -> list[Problem]:
+def _merged(problems: Iterable[Problem]) -> list[Problem]:
     """One cause that hits many rows, such as a missing recording, is said once."""
     alike = defaultdict(list)
     for problem in problems:
@@ -50,5 +52,5 @@ def merged(problems: Iterable[Problem], most_repeats: int = 5) -> list[Problem]:
     shown = []
     for (level, message), group in alike.items():
         where = f"{group[0].where}, and {len(group) - 1} more"
-        shown += group if len(group) <= most_repeats else [Problem(level, where, message)]
+        shown += group if len(group) <= MOST_REPEATS else [Problem(level, where, message)]
     return shown

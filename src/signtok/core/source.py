@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from signtok.core.errors import SigntokError
-from signtok.core.limits import PLAUSIBLE_FPS
+from signtok.core.timing import checked_rate
 
 
 @dataclass(frozen=True)
@@ -20,9 +19,7 @@ class CorpusSource:
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", Path(self.path))
         object.__setattr__(self, "media", None if self.media is None else Path(self.media))
-        if self.rate is not None and not PLAUSIBLE_FPS[0] <= self.rate <= PLAUSIBLE_FPS[1]:
-            low, high = PLAUSIBLE_FPS
-            raise SigntokError(f"--rate is {self.rate:g}. Give frames a second, from {low} to {high}.")
+        checked_rate(self.rate)
 
     @classmethod
     def of(cls, corpus: "CorpusLike") -> "CorpusSource":

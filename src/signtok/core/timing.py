@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from signtok.core.errors import SigntokError
+from signtok.core.limits import CLIP_SECONDS, PLAUSIBLE_FPS
 from signtok.core.records import Clip
 
 END_TOLERANCE = 0.5  # Seconds; annotators often round the last time up.
@@ -13,6 +14,14 @@ def check_range(clip: Clip, path: Path | None, seconds: float) -> None:
         raise SigntokError(
             f"{path} lasts {seconds:.2f} s, but the clip runs to {clip.end or clip.start or 0:g} s. "
             "Correct 'start' and 'end', which are in seconds."
+        )
+
+
+def check_length(path: Path | None, seconds: float) -> None:
+    if seconds > CLIP_SECONDS:
+        raise SigntokError(
+            f"{path} runs for {seconds:.0f} s, but a clip may last at most {CLIP_SECONDS:.0f} s. "
+            "Give each sentence's start and end."
         )
 
 
@@ -38,3 +47,10 @@ def parse_range(start: str, end: str, ordered: bool = True) -> tuple[float | Non
 def check_order(start: float | None, end: float | None) -> None:
     if end is not None and end <= (start or 0):
         raise SigntokError(f"'end' ({end:g}) is not after 'start' ({start or 0:g}). Correct the times.")
+
+
+def checked_rate(rate: float | None) -> float | None:
+    low, high = PLAUSIBLE_FPS
+    if rate is not None and not low <= rate <= high:
+        raise SigntokError(f"--rate is {rate:g}. Give frames a second, from {low} to {high}.")
+    return rate

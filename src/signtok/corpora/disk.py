@@ -32,7 +32,7 @@ def kind_of(path: Path) -> Kind:
     return "pose" if suffix == ".pose" else "video"
 
 
-def walk(root: Path) -> list[Path]:
+def walk(root: Path, deepest: int = DEEPEST) -> list[Path]:
     """Files, and folders that are one clip each, nearest first. Links are followed; hidden files are not."""
     found, seen, waiting = [], set(), deque([(root, 0)])
     while waiting:
@@ -49,7 +49,7 @@ def walk(root: Path) -> list[Path]:
             for entry in sorted(filter(_is_visible, entries), key=lambda entry: entry.name):
                 if not os.path.isdir(entry):  # noqa: PTH112 (false for a link in a circle)
                     found.append(folder / entry.name)
-                elif depth < DEEPEST:
+                elif depth < deepest:
                     waiting.append((folder / entry.name, depth + 1))
     return found
 

@@ -1,22 +1,100 @@
 """Which reader a file or folder is for."""
 
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems
 from signtok.core.records import Clip
 from signtok.core.source import CorpusSource
-from signtok.corpora.disk import walk
+from signtok.corpora.disk import SIGNING, walk
+from signtok.corpora.pickles import pickled_clips, read_entries, with_array
 from signtok.corpora.releases import RELEASES
 from signtok.corpora.rows import table_clips
-from signtok.corpora.signing import with_signing
+from signtok.corpora.segments import segment_clips
+from signtok.corpora.signing import Wanted, with_signing, with_what_is_missing
+from signtok.corpora.splits import split_in_name, split_order, without_split
+from signtok.corpora.unpickle import is_pickle
+from signtok.subtitles.read import SUFFIXES as TIMED
+
+TABLES = (".csv", ".tsv", ".xlsx")
 
 
 def read_any(source: CorpusSource, text_column: str | None, problems: Problems) -> list[Clip]:
     path = source.path
-    if (path / "corpus.csv").is_file():
-        path = path / "corpus.csv"
-    files = walk(path) if path.is_dir() else [path]
+    if own := [table for suffix in TABLES if os.path.isfile(table := path / f"corpus{suffix}")]:  # noqa: PTH113
+        return table_clips(own[0], source.media or path, text_column, problems)
+    if path.suffix.lower() in SIGNING and not path.is_dir():
+        raise SigntokError(f"{path} is one recording. Name a table of clips, or its ELAN, SRT or VTT file.")
+    files = walk(path) if path.is_dir() else [path] if path.exists() else _with_stem(path)
+
     for release in RELEASES:
         if tables := release.tables(files):
             wanted = [one for table in tables for one in release.read(table, problems)]
             place = source.media or (path if path.is_dir() else release.root(path))
-            return with_signing(wanted, files if place == path else walk(place), place, release.rate)
-    return table_clips(path, source.media or path.parent, text_column, problems)
+            return _with_media(wanted, place, files if place == path else None, release.rate)
+    named = _one_set(path, files) if path.is_dir() else files
+    timed = [file for file in (named or files) if file.suffix.lower() in TIMED]
+    if timed:
+        return segment_clips(timed, source, problems)
+    if not named:
+        raise SigntokError(
+            f"{path} holds no corpus.csv, no release that signtok knows, no files named after splits, "
+            "and no ELAN, SRT or VTT files. Name the table itself."
+        )
+    if all(map(is_pickle, named)):
+        return _pickled(named, source, files, problems)
+    clips = []
+    for table in named:
+        split = split_in_name(table) if table != path else None
+        clips += table_clips(table, source.media or table.parent, text_column, problems, split)
+    return clips
+
+
+def _with_stem(stem: Path) -> list[Path]:
+    """labels stands for labels.train, labels.dev and labels.test."""
+    beside = walk(stem.parent, deepest=0) if stem.parent.is_dir() else []
+    files = [file for file in beside if split_in_name(file) and without_split(file) == stem.name]
+    if not files:
+        raise SigntokError(f"There is no table or folder at {stem}. Correct the path.")
+    return sorted(files, key=split_order)
+
+
+def _one_set(folder: Path, files: Sequence[Path]) -> list[Path]:
+    """The folder's own tables or pickles that are named after splits."""
+    named = [file for file in files if file.parent == folder and split_in_name(file) and file.is_file()]
+    named = [file for file in named if file.suffix.lower() in TABLES or is_pickle(file)]
+    if len(stems := sorted({without_split(file) for file in named})) > 1:
+        choices = ", ".join(str(folder / stem) for stem in stems)
+        raise SigntokError(f"{folder} holds several corpora. Name one of: {choices}.")
+    return sorted(named, key=split_order)
+
+
+def _pickled(
+    paths: Sequence[Path], source: CorpusSource, files: Sequence[Path], problems: Problems
+) -> list[Clip]:
+    wanted, lack = pickled_clips(paths, problems)
+    if source.media:
+        return _with_media(wanted, source.media)
+    if any(one.clip.files for one in wanted):
+        return with_what_is_missing([one.clip for one in wanted], source.path)
+    return with_signing(wanted, files, source.path, lack=lack)
+
+
+def _with_media(
+    wanted: Sequence[Wanted], place: Path, files: Sequence[Path] | None = None, rate: float | None = None
+) -> list[Clip]:
+    """`place` is a folder, or a pickle of arrays by name. `files` are the folder's, if they are known."""
+    wanted = [one._replace(clip=replace(one.clip, pose=None, features=None)) for one in wanted]
+    if place.is_dir():
+        return with_signing(wanted, files or walk(place), place, rate)
+    entries = {entry.fields["name"]: entry for entry in read_entries(place)}
+    clips = []
+    for clip, name, _ in wanted:
+        spellings = (clip.id, name, f"{clip.split}/{clip.id}")
+        entry = next((entries[spelling] for spelling in spellings if spelling in entries), None)
+        uncut = replace(clip, start=None, end=None, rate=rate)
+        clips.append(with_array(uncut, entry) if entry else uncut)
+    return with_what_is_missing(clips, place)

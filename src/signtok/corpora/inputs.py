@@ -5,27 +5,29 @@ from pathlib import Path
 
 from signtok.core.errors import SigntokError
 from signtok.core.records import Box, Clip
-from signtok.core.timing import parse_time
+from signtok.core.timing import checked_rate, parse_time
+from signtok.corpora.disk import kind_of
 
 Time = float | str | None
 BoxLike = str | Sequence[float] | None
 
 
-def clip_of(source: str | Path, start: Time = None, end: Time = None, box: BoxLike = None) -> Clip:
-    """A .pose file, a .npy array, or else a video or folder of frames."""
+def clip_of(
+    source: str | Path, start: Time = None, end: Time = None, box: BoxLike = None, rate: float | None = None
+) -> Clip:
+    """A .pose file or OpenPose folder, a .npy array, or else a video or folder of frames."""
     path = Path(source)
     first, last = (None if time is None else parse_time(str(time)) for time in (start, end))
     if last is not None and last <= (first or 0):
         raise SigntokError(
             f"The end ({last:g} s) is not after the start ({first or 0:g} s). Correct the times."
         )
-    suffix = path.suffix.lower()
-    return Clip(
+    clip = Clip(
         id=str(source),
-        video=None if suffix in (".pose", ".npy") else path,
-        pose=path if suffix == ".pose" else None,
-        features=path if suffix == ".npy" else None,
+        features=path if path.suffix.lower() == ".npy" else None,  # HRNet's points can also be features.
         start=first,
         end=last,
         box=None if box is None else Box.parse(box if isinstance(box, str) else ",".join(map(str, box))),
+        rate=checked_rate(rate),
     )
+    return clip.with_file(kind_of(path), path)

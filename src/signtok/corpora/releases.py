@@ -7,11 +7,11 @@ from pathlib import Path
 
 from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems
-from signtok.core.records import Clip
 from signtok.core.timing import parse_range
-from signtok.corpora.signing import Wanted
+from signtok.corpora.pickles import read_entries
+from signtok.corpora.signing import Wanted, annotated
 from signtok.corpora.splits import split_in_name, split_name, split_order
-from signtok.corpora.table import read_table, tidy
+from signtok.corpora.table import read_table
 
 
 @dataclass(frozen=True)
@@ -31,23 +31,6 @@ class Release:
         above = table.absolute().parents
         usual = above[0].parts[-len(self.table_folders) :] == self.table_folders
         return above[len(self.table_folders)] if usual else table.parent
-
-
-def annotated(
-    origin: str, split: str | None, start: float | None = None, end: float | None = None, **cells: str
-) -> Clip:
-    """A clip from its id, text, and any signer and gloss."""
-    columns = {name: tidy(cell) for name, cell in cells.items()}
-    return Clip(
-        id=columns["id"],
-        text=columns["text"],
-        split=split,
-        signer=columns.get("signer") or None,
-        start=start,
-        end=end,
-        columns=columns,
-        origin=origin,
-    )
 
 
 def _phoenix(table: Path, problems: Problems) -> Iterator[Wanted]:
@@ -93,6 +76,15 @@ def _csl_labels(folder: Path, problems: Problems) -> dict[str, tuple[str, str, s
             folder / "video_map.txt", ["name", "char", "gloss"], problems=problems, quoted=False
         )
         return {row.cells["name"]: (row.origin, row.cells["char"], row.cells["gloss"]) for row in rows}
+    if (pickled := folder / "csl2020ct_v2.pkl").is_file():
+        return {
+            fields["name"]: (
+                f"{pickled}, entry {number}",
+                fields.get("label_char", ""),
+                fields.get("label_gloss", ""),
+            )
+            for number, (fields, _, _) in enumerate(read_entries(pickled), 1)
+        }
     raise SigntokError(f"{folder} has neither video_map.txt nor csl2020ct_v2.pkl. Copy one from the release.")
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from signtok.core.errors import SigntokError
 from signtok.core.records import Clip
 from signtok.corpora.disk import KINDS, SIGNING, Kind, kind_of
+from signtok.corpora.table import tidy
 
 BY_GLOSSES = "To translate from the glosses instead, add --set tokenizer.column=gloss."
 
@@ -18,6 +19,23 @@ class Wanted(NamedTuple):
     clip: Clip
     name: str  # Of the clip's own file, with the folders that usually hold it: "dev/clip-1".
     recording: str | None = None  # Of the uncut file that the clip's times refer to. It is preferred.
+
+
+def annotated(
+    origin: str, split: str | None, start: float | None = None, end: float | None = None, **cells: str
+) -> Clip:
+    """A clip from its id, text, and any signer and gloss."""
+    columns = {name: tidy(cell) for name, cell in cells.items()}
+    return Clip(
+        id=columns["id"],
+        text=columns["text"],
+        split=split,
+        signer=columns.get("signer") or None,
+        start=start,
+        end=end,
+        columns=columns,
+        origin=origin,
+    )
 
 
 class Index:
@@ -68,25 +86,33 @@ def with_signing(
     kind = max(KINDS, key=lambda kind: counts[kind])
 
     clips = []
-    for (clip, name, _), cut, whole in zip(wanted, own, uncut, strict=True):
+    for (clip, _, _), cut, whole in zip(wanted, own, uncut, strict=True):
         if kind not in whole:
             clip = replace(clip, start=None, end=None)  # A clip is never cut twice.
-        path = only(found) if (found := whole.get(kind) or cut.get(kind)) else None
-        states_none = path is not None and (path.suffix == ".npy" or path.is_dir())
-        clip = clip.with_file(kind, path or place / name)
-        clips.append(replace(clip, rate=rate if states_none else None, missing="" if path else "?"))
+        if found := whole.get(kind) or cut.get(kind):
+            path = only(found)
+            states_no_rate = path.suffix.lower() == ".npy" or path.is_dir()
+            clip = replace(clip.with_file(kind, path), rate=rate if states_no_rate else None)
+        clips.append(clip)
+    return with_what_is_missing(clips, place, lack)
 
-    if counts:
+
+def with_what_is_missing(clips: Sequence[Clip], place: Path, lack: str = "") -> list[Clip]:
+    """A clip without a file still has its text, so it is refused only when its signing is needed."""
+    if present := [clip for clip in clips if clip.files]:
         why = (
-            f"{place} holds {coverage(clips, [clip for clip in clips if not clip.missing])}. "
+            f"{place} holds {coverage(clips, present)}. "
             "Add --partial to go on with those, or say with --media where all of them are."
         )
     else:
-        why = (lack or f"{place} holds no video or keypoints for any of the {len(clips)} clips.") + (
-            " Say with --media where the videos or keypoints are."
-        )
+        why = lack or f"{place} holds no video or keypoints for any of the {len(clips)} clips."
+        why += " Say with --media where the videos or keypoints are."
         why += f" {BY_GLOSSES}" if any(clip.columns.get("gloss") for clip in clips) else ""
-    return [replace(clip, missing=why) if clip.missing else clip for clip in clips]
+    # With no file at all, training would take the glosses for the signing, and say nothing.
+    kind = next((kind for kind in KINDS if present and getattr(present[0], kind)), "video")
+    return [
+        clip if clip.files else replace(clip.with_file(kind, place / clip.id), missing=why) for clip in clips
+    ]
 
 
 def coverage(clips: Sequence[Clip], present: Sequence[Clip]) -> str:

@@ -27,6 +27,12 @@ def split_in_name(path: Path) -> str | None:
     return next((word for word in words if word in SPLITS), None)
 
 
+def without_split(path: Path) -> str:
+    """What the names of one corpus's files share: labels, for labels.dev."""
+    words = [word for word in re.split(r"([\W_])", path.name) if split_name(word) not in SPLITS]
+    return re.sub(r"([\W_])[\W_]+", r"\1", "".join(words)).strip("._-")
+
+
 def split_order(path: Path) -> int:
     return (*SPLITS, None).index(split_in_name(path))
 

@@ -146,20 +146,24 @@ def _workbook_rows(path: Path, names: set[str], required: Sequence[str], problem
     """Every sheet that names two columns is read. One named after a split holds that split."""
     rows = []
     with open_sheets(path) as sheets:
-        headed = {}
+        merits, headed = {}, {}
         for title, records in sheets.items():
-            top = list(itertools.islice(records, HEADER_WITHIN)) or [(0, [])]
-            merits = [_merit(cells, names) for _, cells in top]
-            headed[title] = max(merits), itertools.chain(top[merits.index(max(merits)) :], records)
-        titles = [title for title in headed if headed[title][0] > 1] or [
-            max(headed, key=lambda t: headed[t][0])
-        ]
+            merits[title], headed[title] = _from_header(records, names)
+        titles = [title for title in merits if merits[title] > 1] or [max(merits, key=merits.__getitem__)]
         for title in titles:
             place = f"{path}, sheet '{title}'" if len(titles) > 1 else str(path)
             split = {"split": title} if len(titles) > 1 and split_name(title) in SPLITS else {}
             rows += [
-                Row(row.origin, split | row.cells)
-                for row in _rows(place, headed[title][1], required, problems)
+                Row(row.origin, split | row.cells) for row in _rows(place, headed[title], required, problems)
             ]
             _check_size(path, len(rows), 1)
     return rows
+
+
+def _from_header(records: Records, names: set[str]) -> tuple[int, Records]:
+    """How many names a sheet's header has, and the rows from it on, without any notes to their right."""
+    top = list(itertools.islice(records, HEADER_WITHIN)) or [(0, [])]
+    best = max(range(len(top)), key=lambda at: _merit(top[at][1], names))
+    header = top[best][1]
+    rows = ((number, cells[: len(header)]) for number, cells in itertools.chain(top[best:], records))
+    return _merit(header, names), rows

@@ -13,6 +13,7 @@ from signtok.core import limits
 from signtok.core.errors import SigntokError
 
 EXCEL_ROWS = 2**20
+AS_CSV = "Save the corpus's sheet as CSV."
 
 
 def is_workbook(path: Path) -> bool:
@@ -30,9 +31,8 @@ def open_sheets(path: Path) -> Iterator[dict[str, Iterator[tuple[int, list[str]]
         stack.enter_context(warnings.catch_warnings(action="ignore", category=UserWarning))
         file = stack.enter_context(path.open("rb"))
         with _reading(path):
-            with zipfile.ZipFile(file) as archive:  # zipfile never unpacks more than these sizes.
-                size = sum(member.file_size for member in archive.infolist())
-            limits.check_bytes(path, limits.TABLE_BYTES, "Save the corpus's sheet as CSV.", size)
+            with zipfile.ZipFile(file) as archive:
+                _check_unpacked_size(path, archive)
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             sheets = {
                 one.title: _records(path, one) for one in book.worksheets if one.sheet_state == "visible"
@@ -54,21 +54,26 @@ def _reading(path: Path) -> Iterator[None]:
         ) from error
 
 
+def _check_unpacked_size(path: Path, archive: zipfile.ZipFile) -> None:
+    """zipfile never unpacks more than the stated sizes. Pictures are not unpacked at all."""
+    sizes = {part.filename: part.file_size for part in archive.infolist() if "/media/" not in part.filename}
+    limits.check_bytes(path, limits.WORKBOOK_BYTES, AS_CSV, sum(sizes.values()))
+    # Cells are streamed, but the rest, such as styles, takes many times its size in memory.
+    rest = sum(
+        size for name, size in sizes.items() if not re.search("/worksheets/[^/]+$|/sharedStrings", name)
+    )
+    limits.check_bytes(path, limits.WORKBOOK_BYTES // 8, AS_CSV, rest)
+
+
 def _records(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
     sheet.reset_dimensions()  # Some programs state a wrong size, which would hide rows.
+    count = 0
     with _reading(path):
         for number, cells in enumerate(sheet.iter_rows(), 1):
-            if number > EXCEL_ROWS:
-                raise ValueError("too many rows")
+            count += len(cells)
+            if number > EXCEL_ROWS or count > limits.CELLS:
+                raise ValueError(f"past the limit of {limits.CELLS:,} cells")
             if any(cell.value is not None for cell in cells):
-                if errors := [
-                    cell.value for cell in cells if cell.data_type == "e" and cell.value == "#NAME?"
-                ]:
-                    raise SigntokError(
-                        f"{path}, row {number}: a cell shows {errors[0]}, since it was taken for a formula. "
-                        "Type an apostrophe before it."
-                    )
-                # A note beside the table has no header, and is no sign of a misplaced separator.
                 yield number, [_text(cell) for cell in cells]
 
 

@@ -11,7 +11,8 @@ from typing import TypeVar
 
 import loky
 
-from signtok.core.errors import SigntokError, raise_all
+from signtok.core.errors import SigntokError
+from signtok.core.problems import Problems
 from signtok.core.records import Clip
 from signtok.core.report import progress
 
@@ -72,6 +73,13 @@ def map_clips(
 
     A bad clip stops no other, and all are reported at the end.
     """
+    return _or_raise(clips, try_clips(work, clips, costs, title))
+
+
+def try_clips(
+    work: Callable[[Clip], Result], clips: Sequence[Clip], costs: Sequence[float], title: str
+) -> list[Result | SigntokError]:
+    """As `map_clips`, with each fault in its result's place."""
     workers = min(core_count(), len(clips))
     run = run_in_threads if workers > 1 and sum(costs) < WORTH_PROCESSES else run_jobs
     order = sorted(range(len(clips)), key=lambda index: -costs[index])  # So that no worker ends alone.
@@ -82,7 +90,7 @@ def map_clips(
             results[order[position]] = result
             done += costs[order[position]]
             show(done)
-    return _or_raise(clips, [results[index] for index in range(len(clips))])
+    return [results[index] for index in range(len(clips))]
 
 
 def check_clips(check: Callable[[Clip], Result], clips: Sequence[Clip]) -> list[Result]:
@@ -91,8 +99,11 @@ def check_clips(check: Callable[[Clip], Result], clips: Sequence[Clip]) -> list[
 
 
 def _or_raise(clips: Sequence[Clip], results: Sequence[Result | SigntokError]) -> list[Result]:
-    pairs = zip(clips, results, strict=True)
-    raise_all([clip.problem(result) for clip, result in pairs if isinstance(result, SigntokError)])
+    problems = Problems()
+    for clip, result in zip(clips, results, strict=True):
+        if isinstance(result, SigntokError):
+            problems.error(clip.origin, result)
+    problems.report()
     return [result for result in results if not isinstance(result, SigntokError)]
 
 
@@ -108,7 +119,7 @@ def _try(work: Callable[[Clip], Result], clip: Clip) -> Result | SigntokError:
     try:
         return work(clip)
     except SigntokError as error:
-        return error
+        return SigntokError(str(error))  # Without its traceback, which holds the clip's arrays.
 
 
 def _serve_parent(parent: int) -> None:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -27,7 +26,7 @@ class VideoInfo:
 
 def probe(clip: Clip) -> VideoInfo:
     """Decode one frame, so that a bad file or range is known before long work starts."""
-    with closing(_open(clip.video)) as source:
+    with closing(_open(clip)) as source:
         check_range(clip, clip.video, source.seconds)
         image = next(_at_rate(source, Clip(id=clip.id), 1))
     height, width = image.shape[:2]
@@ -37,7 +36,7 @@ def probe(clip: Clip) -> VideoInfo:
 
 def read_frames(clip: Clip, fps: float) -> Iterator[np.ndarray]:
     """RGB frames (height, width, 3), uint8. A frame that is shown twice is the same object twice."""
-    with closing(_open(clip.video)) as source:
+    with closing(_open(clip)) as source:
         yield from _at_rate(source, clip, fps)
 
 
@@ -72,6 +71,7 @@ def box_pixels(box: Box | None, width: int, height: int) -> tuple[int, int, int,
     return int(left), int(top), int(right), int(bottom)
 
 
-def _open(path: Path | None) -> VideoFile | FrameFolder:
-    assert path is not None
-    return FrameFolder(path) if path.is_dir() else VideoFile(path)
+def _open(clip: Clip) -> VideoFile | FrameFolder:
+    clip.require_signing()
+    assert clip.video is not None
+    return (FrameFolder if clip.video.is_dir() else VideoFile)(clip.video, clip.rate)

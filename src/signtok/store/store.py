@@ -14,7 +14,7 @@ import platformdirs
 from signtok.core.files import digest, file_digest, replacing
 from signtok.store.arrays import StoredArray
 
-SHELVES = ("tracks", "tokens", "hashes")
+SHELVES = ("tracks", "tokens", "unpacked", "hashes")
 
 
 def _default_root() -> Path:
@@ -27,12 +27,15 @@ class Store:
     root: Path = field(default_factory=_default_root)
 
     def get(self, shelf: str, key: str) -> StoredArray | None:
-        return StoredArray.open(self._path(shelf, f"{key}.npy"))
+        return StoredArray.open(self.path_of(shelf, key))
 
     def put(
         self, shelf: str, key: str, blocks: Iterable[np.ndarray], facts: Mapping[str, Any]
     ) -> StoredArray:
-        return StoredArray.write(self._path(shelf, f"{key}.npy"), blocks, facts)
+        return StoredArray.write(self.path_of(shelf, key), blocks, facts)
+
+    def path_of(self, shelf: str, key: str) -> Path:
+        return self._path(shelf, f"{key}.npy")
 
     def content_hash(self, path: Path) -> str:
         """Of a file, or of the files in a folder. Remembered while sizes and times stay the same."""
@@ -74,10 +77,14 @@ class Store:
         return self._shelf(shelf) / name[:2] / name
 
     def _memo(self, path: Path) -> Path:
-        # The inode catches a file that was swapped for another of the same size and time.
-        stats = [(file.name, file.stat()) for file in _files(path)]
-        stamps = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ino) for name, stat in stats]
-        return self._path("hashes", digest(str(path.resolve()), stamps))
+        return self._path("hashes", digest(str(path.resolve()), stamps(path)))
+
+
+def stamps(path: Path) -> tuple[tuple[str, int, int, int], ...]:
+    """Change when the file, or a file in the folder, does."""
+    # The inode catches a file that was swapped for another of the same size and time.
+    stats = [(file.name, file.stat()) for file in _files(path)]
+    return tuple((name, stat.st_size, stat.st_mtime_ns, stat.st_ino) for name, stat in stats)
 
 
 def _files(path: Path) -> list[Path]:

@@ -1,11 +1,14 @@
 """Arrays that another program made."""
 
+from pathlib import Path
+
 import numpy as np
 
 from signtok.core.errors import SigntokError
 from signtok.core.files import digest
 from signtok.core.records import Clip
 from signtok.core.tokens import Span, Tokens
+from signtok.corpora.arrays import open_array
 from signtok.store import Store
 from signtok.tokenizers.base import CachedTokenizer, Work
 
@@ -18,6 +21,10 @@ class Features(CachedTokenizer):
     @property
     def fingerprint(self) -> str:
         return digest("Features", 1)
+
+    def input_of(self, clip: Clip) -> Path:
+        clip.require_signing()
+        return super().input_of(clip)
 
     def check(self, clip: Clip) -> Work:
         size = self._open(clip).size
@@ -38,12 +45,4 @@ class Features(CachedTokenizer):
             raise SigntokError(
                 f"{path} has no rate, so times cannot cut it. Cut the array, and leave them out."
             )
-        try:
-            array = np.lib.format.open_memmap(path, mode="r")  # Never unpickles.
-        except (OSError, ValueError) as error:
-            raise SigntokError(f"{path} is not a .npy array of numbers. Write it with numpy.save.") from error
-        if array.ndim < 2 or not array.size or array.dtype.kind not in "fiub":
-            raise SigntokError(
-                f"{path} is {array.dtype} of shape {array.shape}. Save numbers as (steps, values)."
-            )
-        return array
+        return open_array(path)

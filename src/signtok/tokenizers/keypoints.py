@@ -1,16 +1,18 @@
-"""Keypoints of the hands and upper body, from a video or a .pose file."""
+"""Keypoints of the hands and upper body, from a video or any pose source."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
-from signtok.core.errors import SigntokError
 from signtok.core.files import digest
 from signtok.core.pose import BODY_MIRROR, FACE_MIRROR, FOUND, SIDES, Pose
 from signtok.core.records import Clip
 from signtok.core.settings import TokenizerSettings
+from signtok.core.steadying import Steadying
+from signtok.core.timing import check_length
 from signtok.core.tokens import Span, Tokens, hand_activity, mirror
 from signtok.corpora.poses import read_pose
 from signtok.media import probe
@@ -20,30 +22,33 @@ from signtok.tokenizers.normalize import in_frame, object_2d, signer_frame
 from signtok.tracking.tracks import track_clip, tracker_fingerprint
 
 RECIPE = 1  # Raise it with any change to the tokens, and keep the old one for saved models.
-LONGEST_CLIP = 300.0  # Seconds.
 SIGNER_FRAMES = 3  # A hand in fewer frames than this, or than a third of a short clip, is a fluke.
 
 
 @dataclass(frozen=True)
 class Keypoints(CachedTokenizer):
     settings: TokenizerSettings
+    steadying: Steadying = field(default_factory=Steadying)
     columns = ("pose", "video")
     bytes_a_frame = 500
 
     @cached_property
     def fingerprint(self) -> str:
         tracker = tracker_fingerprint(self.settings.tracker, self.settings.fps)
-        return digest(type(self).__name__, RECIPE, self.settings.region, self.settings.normalize, tracker)
+        steadying = astuple(self.steadying) if self.steadying else ()
+        return digest(
+            type(self).__name__, RECIPE, self.settings.region, self.settings.normalize, tracker, *steadying
+        )
+
+    def input_of(self, clip: Clip) -> Path:
+        clip.require_signing()
+        return super().input_of(clip)
 
     def check(self, clip: Clip) -> Work:
         path, fps = self.input_of(clip), self.settings.fps
         from_video = path == clip.video
         seconds = probe(clip).seconds if from_video else len(read_pose(clip, fps)) / fps
-        if seconds > LONGEST_CLIP:
-            raise SigntokError(
-                f"{path} runs for {seconds:.0f} s, but a clip may last at most {LONGEST_CLIP:.0f} s. "
-                "Give each sentence's start and end."
-            )
+        check_length(path, seconds)
         frames = seconds * fps
         own = Work(frames * 2e-5, frames * self.bytes_a_frame)
         return own + tracking_work(frames) if from_video else own
@@ -57,6 +62,7 @@ class Keypoints(CachedTokenizer):
 
     def assemble(self, pose: Pose, shapes: Mapping[str, np.ndarray], face: bool = False) -> Tokens:
         """The region's spans. shapes: for each side, features (frames, size) to go with its keypoints."""
+        pose = self.steadying(pose)
         points = {f"{side}_hand": pose.hand(side) for side in SIDES} | {"body": pose.body, "face": pose.face}
         spans = [Span("hand", "points", pose.hand(side)[0].size, side) for side in SIDES]
         if self.settings.region == "full":

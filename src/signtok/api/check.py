@@ -1,0 +1,122 @@
+"""Every fault of a corpus, in one pass."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from signtok.core.errors import SigntokError
+from signtok.core.pose import FOUND
+from signtok.core.problems import Problems
+from signtok.core.records import Clip
+from signtok.core.settings import TokenizerSettings
+from signtok.core.source import CorpusLike, CorpusSource
+from signtok.corpora.corpus import survey_corpus
+from signtok.corpora.leaks import find_seen_in_training, find_shared_signing
+from signtok.corpora.splits import SPLITS
+from signtok.engine.workers import try_clips
+from signtok.store import Store
+from signtok.tokenizers import Tokenizer, build_tokenizer, with_default_kinds
+from signtok.tokenizers.base import Work
+from signtok.tokenizers.batch import prepare
+
+SELDOM = 0.25  # Of a clip's frames, with a hand found.
+
+
+def check(corpus: CorpusLike, *, quick: bool = False) -> dict[str, Any]:
+    """Returns `clips`, `splits` (counts by name) and `problems`, each with `level`, `where` and `message`.
+
+    Every clip is tokenized with the default settings, so training need not do that again.
+    With `quick`, files are only opened: damage further in, and hands that are not found, go unseen.
+    """
+    source, problems, clips = CorpusSource.of(corpus), Problems(), []
+    with problems.at():
+        clips = survey_corpus(source, "text", problems)
+    sound = _check_signing(clips, source, quick, problems)
+    splits = Counter(clip.split for clip in clips if clip.split)
+    if splits:
+        store = Store()
+        find_shared_signing(sound, lambda clip: store.content_hash(clip.files[0]), problems)
+        find_seen_in_training(clips, problems)
+    if unused := sorted(splits.keys() - SPLITS):
+        problems.warn(
+            str(source), f"training ignores these splits: {', '.join(unused)}. Write train, dev or test."
+        )
+    if splits and "train" not in splits:
+        problems.warn(str(source), "it has no train clips, so it can be scored but not trained on.")
+    errors_first = sorted(problems, key=lambda problem: problem.level != "error")
+    return {"clips": len(clips), "splits": dict(splits), "problems": list(map(asdict, errors_first))}
+
+
+def _check_signing(
+    clips: Sequence[Clip], source: CorpusSource, quick: bool, problems: Problems
+) -> list[Clip]:
+    """Returns the clips whose files open."""
+    (settings,) = with_default_kinds([TokenizerSettings()], clips)
+    tokenizer, store = build_tokenizer([settings]), Store()
+    if settings.kind == "symbols":
+        if clips and settings.column not in clips[0].columns:
+            problems.warn(
+                str(source),
+                "no column is named video, pose, features or gloss. Rename the one with the signing, "
+                "or name a column of symbols when training, with --set tokenizer.column=NAME.",
+            )
+            return []
+        for clip in clips:
+            with problems.at(clip.origin):
+                tokenizer.ready(clip, store)
+        return []
+
+    for why in dict.fromkeys(clip.missing for clip in clips if clip.missing):
+        problems.error("", why)
+    sound, works = [], []
+    for clip in (clip for clip in clips if not clip.missing):
+        with problems.at(clip.origin):
+            try:
+                work = tokenizer.check(clip)
+                works.append(Work(1e-3) if tokenizer.ready(clip, store) else work)
+            except OSError as error:
+                raise SigntokError(
+                    f"{clip.files[0]}: {error.strerror}. Correct the path or its permissions."
+                ) from error
+            sound.append(clip)
+    if sound and not quick:
+        prepare(sum(works, Work()), len(sound), store)
+        results = try_clips(
+            partial(_look, tokenizer, store), sound, [work.seconds for work in works], "Checking"
+        )
+        _report(sound, results, problems)
+    return sound
+
+
+def _look(tokenizer: Tokenizer, store: Store, clip: Clip) -> tuple[int, float]:
+    """The values a step, and the share of frames in which a hand is found."""
+    tokens = tokenizer.tokenize(clip, store)
+    parts = tokens.parts()
+    if "left_hand" not in parts:
+        return tokens.array.shape[1], 1.0
+    left, right = (parts[name][..., 3].max(axis=1) > FOUND for name in ("left_hand", "right_hand"))
+    return tokens.array.shape[1], float((left | right).mean())
+
+
+def _report(
+    clips: Sequence[Clip], results: Sequence[tuple[int, float] | SigntokError], problems: Problems
+) -> None:
+    widths = Counter(result[0] for result in results if isinstance(result, tuple))
+    usual = max(widths, key=lambda width: widths[width], default=0)
+    for clip, result in zip(clips, results, strict=True):
+        if isinstance(result, SigntokError):
+            problems.error(clip.origin, result)
+        elif result[0] != usual:
+            problems.error(
+                clip.origin,
+                f"'{clip.id}' has {result[0]} values a step, and most have {usual}. "
+                "Make all arrays with one extractor.",
+            )
+        elif result[1] < SELDOM:
+            problems.warn(
+                clip.origin,
+                f"hands are found in only {result[1]:.0%} of the frames of '{clip.id}'. "
+                "Look at it with 'signtok track --overlay', and give a 'box' if the signer is small.",
+            )

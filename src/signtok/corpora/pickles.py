@@ -1,0 +1,121 @@
+"""The pickled corpora of signjoey, TwoStream, MSKA, GFSLT-VLP and Uni-Sign, and CSL-Daily's labels."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from signtok.core import limits
+from signtok.core.errors import SigntokError
+from signtok.core.files import digest
+from signtok.core.problems import Problems
+from signtok.core.records import Clip
+from signtok.corpora.arrays import is_hrnet
+from signtok.corpora.signing import Wanted, annotated
+from signtok.corpora.splits import split_in_name
+from signtok.corpora.unpickle import FAULTS, PickledArray, read_pickle, unreadable
+from signtok.store import Store
+
+RECIPE = 1  # Raise it with any change to what is kept of a pickle.
+TEXT_FIELDS = ("name", "text", "gloss", "signer", "video_path", "label_char", "label_gloss")
+ARRAY_FIELDS = ("keypoints", "keypoint", "sign")
+LONGEST_TEXT = 100_000
+PLACEHOLDERS = "{} holds no features: its 'sign' arrays are placeholders, empty or one repeated value."
+
+
+class Entry(NamedTuple):
+    fields: dict[str, str]
+    column: str  # "pose" or "features"; "placeholder"; or empty, without an array.
+    key: str  # Of its array in the store.
+
+
+def read_entries(path: Path) -> list[Entry]:
+    """A pickle is unpacked into the store once, since its arrays cannot be read one by one."""
+    store = Store()
+    key = digest("pickle", RECIPE, store.content_hash(path))
+    if index := store.get("unpacked", key):
+        entries = [Entry(*entry) for entry in index.facts["entries"]]
+        if all(store.get("unpacked", entry.key) for entry in entries if entry.key):
+            return entries
+    with tempfile.TemporaryFile(dir=store.root) as spill:
+        try:
+            entries = list(_unpack(read_pickle(path, spill), key, store))
+        except FAULTS as error:
+            raise unreadable(path, error) from error
+    store.put("unpacked", key, [np.zeros(1)], {"entries": entries})
+    return entries
+
+
+def pickled_clips(paths: Sequence[Path], problems: Problems) -> tuple[list[Wanted], str]:
+    """Each clip with any array that it holds, and what to say if none has one."""
+    wanted, lack = [], ""
+    for path in paths:
+        entries = read_entries(path)
+        if not any("text" in entry.fields for entry in entries):
+            raise SigntokError(
+                f"{path} holds no sentences. Name the pickle that has 'text' as the corpus, "
+                "and one of keypoints with --media."
+            )
+        kinds = {entry.column for entry in entries}
+        lack = PLACEHOLDERS.format(path) if "placeholder" in kinds else f"{path} holds only annotations."
+        for number, entry in enumerate(entries, 1):
+            fields, name = entry.fields, entry.fields["name"]
+            cells = {key: fields[key] for key in ("gloss", "signer") if key in fields}
+            split = split_in_name(path) or split_in_name(Path(name).parent)
+            clip = annotated(f"{path}, entry {number}", split, id=name, text=fields.get("text", ""), **cells)
+            if not clip.id:
+                problems.error(clip.origin, "it has no 'name'. Give each entry one.")
+            wanted.append(Wanted(with_array(clip, entry), fields.get("video_path") or name))
+    return wanted, lack
+
+
+def with_array(clip: Clip, entry: Entry) -> Clip:
+    return clip.with_file(entry.column, Store().path_of("unpacked", entry.key)) if entry.key else clip
+
+
+def _unpack(content: Any, key: str, store: Store) -> Iterator[Entry]:
+    if isinstance(content, dict) and isinstance(content.get("info"), list):
+        content = content["info"]
+    if not isinstance(content, dict | list) or len(content) > limits.ROWS:
+        raise ValueError(f"it is not a list or dict of up to {limits.ROWS:,} clips")
+    text_size = array_size = 0
+    for number, (name, fields) in enumerate(
+        content.items() if isinstance(content, dict) else enumerate(content)
+    ):
+        if not isinstance(fields, dict):
+            raise ValueError(f"entry {number + 1} is not a dict of a clip's fields")
+        texts = {"name": name if isinstance(name, str) else ""}
+        texts |= {field: _text(fields[field]) for field in TEXT_FIELDS if field in fields}
+        array = next(
+            (fields[one].load() for one in ARRAY_FIELDS if isinstance(fields.get(one), PickledArray)), None
+        )
+        # A small pickle can use one value many times.
+        text_size += sum(map(len, texts.values()))
+        array_size += 0 if array is None else array.nbytes
+        if text_size > limits.TABLE_BYTES or array_size > limits.PICKLE_BYTES:
+            raise ValueError("its text or arrays are past the limits")
+        if array is None or _is_placeholder(array):
+            yield Entry(texts, "" if array is None else "placeholder", "")
+        else:
+            store.put("unpacked", digest(key, number), [array], {})
+            yield Entry(texts, "pose" if is_hrnet(array.shape) else "features", digest(key, number))
+
+
+def _is_placeholder(array: np.ndarray) -> bool:
+    if is_hrnet(array.shape) and array.size:
+        return False  # All zeros mean that nobody was found.
+    return array.ndim < 2 or array.size < 2 or bool((array == array.flat[0]).all())
+
+
+def _text(value: Any) -> str:
+    """Glosses and characters may come as a list."""
+    words = value if isinstance(value, list | tuple) else [] if value is None else [value]
+    if not all(isinstance(word, str | int) for word in words):
+        raise ValueError("a name, sentence or gloss is not text")
+    if len(words) > LONGEST_TEXT or sum(len(str(word)) for word in words) > LONGEST_TEXT:
+        raise ValueError(f"a name, sentence or gloss is past the limit of {LONGEST_TEXT:,} characters")
+    return (
+        " ".join(map(str, words)).encode().decode()
+    )  # Fails on halves of characters, which cannot be saved.
