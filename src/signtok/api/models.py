@@ -18,16 +18,18 @@ def train(
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     overwrite: bool = False,
+    base: str | Path | None = None,
 ) -> dict[str, Any]:
     """Train a model into the folder `out`, or finish an interrupted run there.
 
     `settings`, such as {"training.epochs": 20}, win over the YAML file `config`.
+    `base` is the folder of a model to fine-tune, which `--from` names on the command line.
     Returns the dev scores and `resumed_from_step`.
     """
     asked = read_settings(config, settings, None if minutes is None else {"training.minutes": minutes})
     from signtok.training.run import train_model  # Translating should not wait for this import.
 
-    return train_model(Path(corpus), Path(out), asked, overwrite)
+    return train_model(Path(corpus), Path(out), asked, overwrite, None if base is None else load(base))
 
 
 def load(folder: str | Path) -> Model:

@@ -45,6 +45,7 @@ def train(
     minutes: Annotated[
         float | None, Parameter(help="Wall time for fitting; the schedule adapts to it.")
     ] = None,
+    base: Annotated[Path | None, Parameter(name="--from", help="Fine-tune this model on the corpus.")] = None,
     overwrite: Annotated[bool, Parameter(help="Replace a model in that folder.", show_default=False)] = False,
     config: Config = None,
     assignments: Assignments = None,
@@ -53,7 +54,7 @@ def train(
     """Train a translator. After an interruption, the same command goes on."""
     settings = settings_of(assignments)
     scores = signtok.train(
-        corpus, out, minutes=minutes, config=config, settings=settings, overwrite=overwrite
+        corpus, out, minutes=minutes, config=config, settings=settings, overwrite=overwrite, base=base
     )
     show.result(scores, json, show.dev_scores)
 

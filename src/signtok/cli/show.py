@@ -55,7 +55,7 @@ def translations(items: list[dict[str, Any]]) -> str:
             print(
                 f"Warning: unsure of {item['input']} (confidence {item['confidence']:.2f}).", file=sys.stderr
             )
-        text = "[no signer found]" if item["text"] is None else item["text"]
+        text = "[no signer found]" if item["text"] is None else "[?] " * item["unsure"] + item["text"]
         lines.append(text if len(items) == 1 else f"{item['input']}\t{text}")
     return "\n".join(lines)
 

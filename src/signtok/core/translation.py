@@ -1,6 +1,17 @@
 """What comes out of signtok."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+Doubt = Literal["low confidence", "unlike the training data", "longer than the training clips"]
+UNSURE_MARK = "[?]"
+NO_SIGNER = "[no signer found]"
+
+
+@dataclass(frozen=True)
+class Alternative:
+    text: str
+    confidence: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,3 +24,12 @@ class Translation:
     text: str | None
     confidence: float
     unsure: bool
+    doubt: Doubt | None = None  # Why a text is unsure.
+    alternatives: tuple[Alternative, ...] = ()
+
+    @property
+    def line(self) -> str:
+        """The text as people are shown it, so that no format can leave the doubt out."""
+        if self.text is None:
+            return NO_SIGNER
+        return f"{UNSURE_MARK} {self.text}" if self.unsure else self.text

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 import sacrebleu
-from rapidfuzz.distance import LCSseq, Levenshtein
+from rapidfuzz.distance import Indel, LCSseq, Levenshtein
 from sacrebleu.metrics import BLEU, CHRF
 
 from signtok.core.errors import SigntokError, suggest
@@ -77,6 +77,11 @@ def quick_score(name: str, hypotheses: Sequence[str], references: Sequence[str])
     else:
         rows, compute = _bleu(_words(given), _words(expected), "standard")[name]
     return float(compute(np.sum(rows, axis=0).tolist()))
+
+
+def shared_words(one: str, other: str) -> float:
+    """The share of two sentences' words that match, in order: ROUGE-L for one pair, from 0 to 1."""
+    return Indel.normalized_similarity(*_words([one.casefold(), other.casefold()]))
 
 
 def blind_guess(sentences: Sequence[str]) -> str:

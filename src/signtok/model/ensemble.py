@@ -1,7 +1,7 @@
 """From tokens to sentences, with one translator or several."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from signtok.core.settings import SearchSettings
 from signtok.core.tokens import Tokens
+from signtok.model.familiarity import Familiarity
 from signtok.networks.source import Source, SourceFormat
 from signtok.runtime.devices import keep_freed_memory
 from signtok.search import CtcPrefixScorer, Hypothesis, Scorer, beam_search
@@ -25,7 +26,15 @@ BATCH_BEAMS = 1280
 
 class Sentence(NamedTuple):
     text: str
-    confidence: float
+    confidence: float  # The search's own, before any calibration.
+
+
+class Reading(NamedTuple):
+    """What the search found in a clip. Strangeness above 1 is unlike the training data."""
+
+    hypotheses: list[Hypothesis]
+    strangeness: float = 0.0
+    strangest_step: float = 1.0
 
 
 class DecoderScorer:
@@ -54,34 +63,60 @@ class Ensemble:
     vocabulary: Vocabulary
     label_smoothing: float = 0.0
     ngrams: NgramModel | None = None
+    familiarity: Familiarity | None = None
 
     def translate(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[Sentence]:
         return [self.choose(hypotheses, settings) for hypotheses in self.search(clips, settings)]
 
     def choose(self, hypotheses: Sequence[Hypothesis], settings: SearchSettings) -> Sentence:
-        units, log_probability = choose(hypotheses, settings.length_penalty, settings.consensus)
+        best = choose(hypotheses, settings.length_penalty, settings.consensus)
+        return Sentence(self.vocabulary.decode(best.units), math.exp(self.likelihood(best, settings)))
+
+    def likelihood(self, hypothesis: Hypothesis, settings: SearchSettings) -> float:
+        """The units' mean log-probability: from what was seen, not from what the language expects."""
+        units, log_probability = hypothesis
         if self.ngrams and settings.ngram_weight:
-            # Confidence is in what was seen, not in what the language expects.
             log_probability -= settings.ngram_weight * self.ngrams.total(units)
-        return Sentence(self.vocabulary.decode(units), math.exp(min(0, log_probability) / (len(units) + 1)))
+        return min(0, log_probability) / (len(units) + 1)
+
+    def search(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[list[Hypothesis]]:
+        return [reading.hypotheses for reading in self.read(clips, settings)]
 
     @torch.inference_mode()
-    def search(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[list[Hypothesis]]:
-        keep_freed_memory()
-        lengths = np.array([len(tokens) for tokens in clips])
-        costs = np.maximum(lengths, BATCH_STEPS * settings.beam / BATCH_BEAMS)
-        found: dict[int, list[Hypothesis]] = {}
-        for batch in batches_by_length(lengths.argsort(kind="stable"), costs, BATCH_STEPS):
-            parts = [self.source.parts(clips[index]) for index in batch]
-            scorers = self._scorers(Source.collate(parts, self.members[0].units.weight.device), settings)
-            hypotheses = beam_search(scorers, len(batch), settings.beam, settings.max_units)
-            found |= zip(batch.tolist(), hypotheses, strict=True)
+    def read(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[Reading]:
+        found: dict[int, Reading] = {}
+        for batch, source in self._batches(clips, settings.beam):
+            memories = [member.eval().encode(source) for member in self.members]
+            hypotheses = beam_search(
+                self._scorers(memories, settings), len(batch), settings.beam, settings.max_units
+            )
+            for index, own, states in zip(batch, hypotheses, _unpadded(memories[0]), strict=True):
+                found[index] = Reading(
+                    own, *(self.familiarity.strangeness(states) if self.familiarity else ())
+                )
         return [found[index] for index in range(len(clips))]
 
-    def _scorers(self, source: Source, settings: SearchSettings) -> list[tuple[float, Scorer]]:
+    @torch.inference_mode()
+    def states(self, clips: Sequence[Tokens]) -> list[Tensor]:
+        """What `familiarity` measures: each clip as the first member encodes it, (steps, width)."""
+        found: dict[int, Tensor] = {}
+        for batch, source in self._batches(clips, 1):
+            found |= zip(batch, _unpadded(self.members[0].eval().encode(source)), strict=True)
+        return [found[index] for index in range(len(clips))]
+
+    def source_of(self, clips: Sequence[Tokens]) -> Source:
+        return Source.collate([self.source.parts(one) for one in clips], self.members[0].units.weight.device)
+
+    def _batches(self, clips: Sequence[Tokens], beam: int) -> Iterator[tuple[list[int], Source]]:
+        keep_freed_memory()
+        lengths = np.array([len(tokens) for tokens in clips])
+        costs = np.maximum(lengths, BATCH_STEPS * beam / BATCH_BEAMS)
+        for batch in batches_by_length(lengths.argsort(kind="stable"), costs, BATCH_STEPS):
+            yield batch.tolist(), self.source_of([clips[index] for index in batch])
+
+    def _scorers(self, memories: Sequence[Memory], settings: SearchSettings) -> list[tuple[float, Scorer]]:
         scorers: list[tuple[float, Scorer]] = []
-        for member in self.members:
-            memory = member.eval().encode(source)
+        for member, memory in zip(self.members, memories, strict=True):
             ctc_weight = 0.0
             if member.ctc is not None and settings.ctc_weight:
                 ctc_weight, spelled = settings.ctc_weight, member.ctc(memory.states).log_softmax(dim=2)
@@ -90,8 +125,14 @@ class Ensemble:
                 scorers.append((1 - ctc_weight, DecoderScorer(member, memory, self.label_smoothing)))
         scorers = [(weight / len(self.members), scorer) for weight, scorer in scorers]
         if self.ngrams and settings.ngram_weight:
-            scorers.append((settings.ngram_weight, NgramScorer(self.ngrams, len(source.lengths))))
+            scorers.append((settings.ngram_weight, NgramScorer(self.ngrams, len(memories[0].lengths))))
         return scorers
+
+
+def _unpadded(memory: Memory) -> list[Tensor]:
+    return [
+        states[:length] for states, length in zip(memory.states.cpu(), memory.lengths.tolist(), strict=True)
+    ]
 
 
 def batches_by_length(order: np.ndarray, costs: np.ndarray, budget: float) -> list[np.ndarray]:

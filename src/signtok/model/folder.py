@@ -15,7 +15,9 @@ from signtok.core.errors import SigntokError
 from signtok.core.files import write_json
 from signtok.core.settings import Settings
 from signtok.core.tokens import Span
+from signtok.model.confidence import Calibration
 from signtok.model.ensemble import Ensemble
+from signtok.model.familiarity import Familiarity
 from signtok.networks.source import SourceFormat
 from signtok.runtime.tensors import save_weights
 from signtok.search.ngram import NgramModel
@@ -24,6 +26,7 @@ from signtok.translators import build_translator
 
 FORMAT = 1
 CARD, VOCABULARY, WEIGHTS = "model.json", "vocabulary.json", "weights.safetensors"
+FAMILIARITY = "familiarity.safetensors"
 
 
 class Card(BaseModel):
@@ -37,10 +40,15 @@ class Card(BaseModel):
     blind_guess: str
     dev_scores: dict[str, Any]
     splits: dict[str, str]  # By clip id, where training made them.
+    longest_seconds: float | None = None  # Of the training clips, if they have a length in time.
+    calibration: Calibration = Calibration()
+    familiar_within: float | None = None  # The limit of `Familiarity`, if the model has one.
 
 
 def save_folder(folder: Path, card: Card, ensemble: Ensemble) -> None:
     save_weights(nn.ModuleList(ensemble.members), folder / WEIGHTS)
+    if ensemble.familiarity:
+        ensemble.familiarity.save(folder / FAMILIARITY)
     symbols = ensemble.source.symbols
     ngrams = ensemble.ngrams.rows if ensemble.ngrams and card.settings.search.ngram_weight else None
     write_json(
@@ -75,10 +83,15 @@ def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
                 for _ in range(card.settings.training.members)
             ]
         load_model(nn.ModuleList(members), folder / WEIGHTS)
+        familiarity = (
+            Familiarity.load(folder / FAMILIARITY, card.familiar_within) if card.familiar_within else None
+        )
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
         reason = " ".join(str(error).split())[:200]
         raise SigntokError(
             f"The model in {folder} is damaged ({reason}). Copy the whole folder again."
         ) from error
     members = [member.to(device).eval() for member in members]
-    return card, Ensemble(members, source, vocabulary, card.settings.training.label_smoothing, ngrams)
+    return card, Ensemble(
+        members, source, vocabulary, card.settings.training.label_smoothing, ngrams, familiarity
+    )

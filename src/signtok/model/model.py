@@ -1,7 +1,8 @@
 """A trained model: translate and evaluate."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,11 @@ from signtok.corpora.splits import with_splits
 from signtok.corpora.table import tidy
 from signtok.metrics import score_texts
 from signtok.metrics.scores import check_convention
+from signtok.model.confidence import Candidates
 from signtok.model.ensemble import Ensemble
 from signtok.model.folder import Card, load_folder
 from signtok.runtime.devices import choose_device
-from signtok.tokenizers import build_tokenizer, tokenize_clips
-
-UNSURE_BELOW = 0.5
-TOO_LONG = 2  # Times the longest training clip.
+from signtok.tokenizers import Tokenizer, build_tokenizer, tokenize_clips
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,7 +32,7 @@ class Model:
     @classmethod
     def load(cls, folder: str | Path) -> "Model":
         model = cls(*load_folder(Path(folder), choose_device()))
-        if build_tokenizer(model.card.settings.tokenizers).fingerprint != model.card.fingerprint:
+        if model.tokenizer.fingerprint != model.card.fingerprint:
             raise SigntokError(
                 f"{folder} was trained on other tokens than its settings give here. Undo any edit to the "
                 "'tokenizer' part of model.json, or upgrade signtok."
@@ -50,7 +49,7 @@ class Model:
         self, sources: Iterable[str | Path], *, start: Time = None, end: Time = None, box: BoxLike = None
     ) -> list[Translation]:
         """The same results as `translate` on each, sooner."""
-        if self.ensemble.source.symbols:
+        if self.reads_symbols:
             return self.translate_clips([self._symbol_clip(str(source)) for source in sources])
         return self.translate_clips([clip_of(source, start, end, box) for source in sources])
 
@@ -75,26 +74,39 @@ class Model:
         }
 
     def translate_clips(self, clips: Sequence[Clip]) -> list[Translation]:
-        tokens = tokenize_clips(build_tokenizer(self.card.settings.tokenizers), clips)
+        return self.translate_tokens(clips, tokenize_clips(self.tokenizer, clips))
+
+    def translate_tokens(self, clips: Sequence[Clip], tokens: Sequence[Tokens]) -> list[Translation]:
         check_spans(clips, tokens, self.card.spans)
-        sentences = iter(
-            self.ensemble.translate([one for one in tokens if one.has_signer], self.card.settings.search)
-        )
+        search = self.card.settings.search
+        readings = iter(self.ensemble.read([one for one in tokens if one.has_signer], search))
         translations = []
         for clip, one in zip(clips, tokens, strict=True):
-            text, confidence = next(sentences) if one.has_signer else (None, 0.0)
             start = None if one.seconds is None else clip.start or 0.0
-            translations.append(
-                Translation(
-                    input=clip.id,
-                    start=start,
-                    end=clip.end or (one.seconds and round((start or 0) + one.seconds, 3)),
-                    text=text,
-                    confidence=confidence,
-                    unsure=confidence < UNSURE_BELOW or len(one) > TOO_LONG * self.card.longest_clip,
-                )
+            end = clip.end or (one.seconds and round((start or 0) + one.seconds, 3))
+            translation = Translation(
+                input=clip.id, start=start, end=end, text=None, confidence=0.0, unsure=True
             )
+            if one.has_signer:
+                candidates = Candidates(self.ensemble, next(readings), search)
+                verdict = candidates.judge(self.card.calibration, len(one) / self.card.longest_clip)
+                translation = replace(translation, **verdict._asdict(), unsure=verdict.doubt is not None)
+            translations.append(translation)
         return translations
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return build_tokenizer(self.card.settings.tokenizers)
+
+    @property
+    def longest_seconds(self) -> float:
+        """Of the training clips."""
+        return self.card.longest_seconds or self.card.longest_clip / self.card.settings.tokenizers[0].fps
+
+    @property
+    def reads_symbols(self) -> bool:
+        """Whether an input is a string of symbols. Those that are recognized in a video do not count."""
+        return self.card.settings.tokenizers[0].kind == "symbols"
 
     def _symbol_clip(self, symbols: str) -> Clip:
         assert self.ensemble.source.symbols is not None

@@ -42,8 +42,16 @@ class NgramModel:
         """(vocabulary,): log-probabilities, plus a unit's usual cost, so that length is not punished."""
         return np.log(self._probabilities(context)) + self._entropy
 
+    def each(self, units: Sequence[int]) -> list[float]:
+        """The score of each unit of a sentence, and of its end."""
+        return [float(self.scores(gram[:-1])[gram[-1]]) for gram in _grams(units)]
+
     def total(self, units: Sequence[int]) -> float:
-        return sum(float(self.scores(gram[:-1])[gram[-1]]) for gram in _grams(units))
+        return sum(self.each(units))
+
+    def joined(self, other: "NgramModel") -> "NgramModel":
+        """The model of both sets of sentences. Counts of one n-gram add up as the rows are read."""
+        return NgramModel([*self.rows, *other.rows], max(self.unit_count, other.unit_count))
 
     def _interpolate(self, context: Gram) -> np.ndarray:
         shorter = (

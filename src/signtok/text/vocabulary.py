@@ -4,7 +4,7 @@ import base64
 import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -56,10 +56,13 @@ class Vocabulary:
     def __len__(self) -> int:
         return RESERVED + len(self.units)
 
+    def extended(self, sentences: Iterable[str]) -> "Vocabulary":
+        """With the sentences' new units at the end, so that the old ones keep their numbers."""
+        new = {unit for sentence in sentences for unit in self._units_of(sentence)} - set(self.units)
+        return replace(self, units=[*self.units, *sorted(new)])
+
     def encode(self, sentence: str) -> list[int]:
-        if self.subword_model:
-            return self._pieces.encode(sentence)
-        return self.numbers(_split(sentence, self.unit))
+        return self.numbers(self._units_of(sentence))
 
     def numbers(self, units: Iterable[str]) -> list[int]:
         return [self._numbers.get(unit, UNKNOWN) for unit in units]
@@ -68,6 +71,13 @@ class Vocabulary:
         units = [self.units[number - RESERVED] for number in numbers if number >= RESERVED]
         text = (" " if self.unit == "word" else "").join(units)
         return " ".join((text.replace("▁", " ") if self.subword_model else text).split())
+
+    def _units_of(self, sentence: str) -> list[str]:
+        if not self.subword_model:
+            return _split(sentence, self.unit)
+        # Characters that no subword holds stand alone.
+        pieces = self._pieces.encode(sentence, out_type=str)
+        return [unit for piece in pieces for unit in ([piece] if piece in self._numbers else piece)]
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

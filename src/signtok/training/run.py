@@ -12,13 +12,17 @@ from signtok.core.files import digest
 from signtok.core.report import duration_text, log
 from signtok.core.settings import SearchSettings, Settings
 from signtok.metrics import blind_guess, score_texts
+from signtok.model.confidence import Calibration
 from signtok.model.folder import Card, save_folder
+from signtok.model.model import Model
 from signtok.networks.source import SourceFormat
 from signtok.runtime.devices import choose_device, fast_dtype
 from signtok.text import Vocabulary
+from signtok.training.calibration import calibrate, with_familiarity
 from signtok.training.curves import save_curves
 from signtok.training.data import Data, prepare_data
 from signtok.training.defaults import choose_metric, complete_settings
+from signtok.training.finetune import FineTuning
 from signtok.training.members import Member, train_members
 from signtok.training.plan import Plan, make_plan
 from signtok.training.task import Example, TranslationTask
@@ -26,30 +30,48 @@ from signtok.training.tuning import tune_search
 from signtok.training.workspace import Workspace
 
 
-def train_model(corpus: Path, out: Path, asked: Settings, overwrite: bool) -> dict[str, Any]:
-    """Returns the dev scores and `resumed_from_step`."""
+def train_model(
+    corpus: Path, out: Path, asked: Settings, overwrite: bool, base: Model | None = None
+) -> dict[str, Any]:
+    """Returns the dev scores and `resumed_from_step`. With `base`, that model is fine-tuned."""
     workspace = Workspace(out, overwrite)
     workspace.check()
     device = choose_device(asked.training.device)
+    fine = FineTuning(base) if base else None
+    asked = fine.settings(asked) if fine else asked
     data = prepare_data(corpus, asked)
 
     began = time.monotonic()
-    task = make_task(data.train, data.dev, asked)
+    task = fine.task(data, asked) if fine else make_task(data.train, data.dev, asked)
     with workspace.held():
-        identity = digest(data.sketch(), task.settings.model_dump())
+        identity = digest(
+            data.sketch(), task.settings.model_dump(), base and base.card.model_dump(mode="json")
+        )
         plan = workspace.plan(identity, lambda: make_plan(task, device, began))
         members = [Member(workspace.folder, number) for number in range(plan.members)]
         resumed_from_step = sum(member.saved_status().step for member in members)
         _announce(task, plan, device, resumed_from_step)
         search, scores = task.settings.search, {"count": 0}
-        ensemble = task.ensemble(train_members(task, plan, members, device), search.ngram_weight > 0)
+        trained = (fine.train_members if fine else train_members)(task, plan, members, device)
+        ensemble = task.ensemble(trained, search.ngram_weight > 0)
+        ensemble = with_familiarity(
+            ensemble, data.train, data.dev, base.ensemble.familiarity if base else None
+        )
+        calibration = base.card.calibration if base else Calibration()
         if data.dev:
             log.info("Choosing the search settings on dev")
             deadline = began + 60 * (asked.training.minutes or math.inf)
-            search, texts = tune_search(ensemble, data.dev, asked.search, search, task.metric, deadline)
-            scores = score_texts(texts, [example.text for example in data.dev]).to_json()
+            tuned = tune_search(
+                ensemble, data.dev, search if fine else asked.search, search, task.metric, deadline
+            )
+            search, calibration = tuned.settings, calibrate(ensemble, data.dev, tuned, calibration)
+            scores = score_texts(tuned.texts, [example.text for example in data.dev]).to_json()
         save_curves(out, [member.news()["curve"] for member in members])
-        save_folder(out, _card(data, task, plan, search, scores), ensemble)
+        card = _card(data, task, plan, search, scores, base)
+        limit = ensemble.familiarity and ensemble.familiarity.limit
+        save_folder(
+            out, card.model_copy(update={"calibration": calibration, "familiar_within": limit}), ensemble
+        )
     log.info("Fitted in %s. The model and curves.png are in %s", duration_text(time.monotonic() - began), out)
     return scores | {"resumed_from_step": resumed_from_step}
 
@@ -65,18 +87,25 @@ def make_task(train: Sequence[Example], dev: Sequence[Example], asked: Settings)
 
 
 def _card(
-    data: Data, task: TranslationTask, plan: Plan, search: SearchSettings, scores: dict[str, Any]
+    data: Data,
+    task: TranslationTask,
+    plan: Plan,
+    search: SearchSettings,
+    scores: dict[str, Any],
+    base: Model | None,
 ) -> Card:
     settled = {
         "tokenizer": data.tokenizers if len(data.tokenizers) > 1 else data.tokenizers[0],
         "training": task.settings.training.model_copy(update={"members": plan.members}),
         "search": search,
     }
+    seconds = [base.longest_seconds if base else 0, *(one.tokens.seconds or 0 for one in data.train)]
     return Card(
         settings=task.settings.model_copy(update=settled),
         fingerprint=data.fingerprint,
         spans=task.source.spans,
-        longest_clip=max(len(example.tokens) for example in data.train),
+        longest_clip=max(base.card.longest_clip if base else 0, *(len(one.tokens) for one in data.train)),
+        longest_seconds=max(seconds) or None,
         blind_guess=blind_guess([example.text for example in data.train]),
         dev_scores=scores,
         splits=data.made_splits,

@@ -3,15 +3,22 @@
 import itertools
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from signtok.core.settings import SearchSettings
 from signtok.metrics import quick_score
-from signtok.model.ensemble import Ensemble
+from signtok.model.ensemble import Ensemble, Reading
 from signtok.training.task import Example
 
 # Settings that need a search for each value. One that starts at 0 does not suit the corpus, and stays there.
 SEARCHES = {"ngram_weight": (0.0, 0.3, 1.0), "ctc_weight": (0.3, 0.0, 0.8), "beam": (16,)}
 LENGTH_PENALTIES = (1.0, 2.0, 1.5, 3.0, 0.0)  # The first wins ties.
+
+
+class Tuned(NamedTuple):
+    settings: SearchSettings
+    texts: list[str]  # For each dev clip.
+    readings: list[Reading]  # For each dev clip that shows a signer.
 
 
 def tune_search(
@@ -21,7 +28,7 @@ def tune_search(
     start: SearchSettings,
     metric: str,
     deadline: float,
-) -> tuple[SearchSettings, list[str]]:
+) -> Tuned:
     """The best settings and their translations. What the user set, in `asked`, stays as it is.
 
     Past the first, a search starts only if it should end before `deadline`, by `time.monotonic`.
@@ -45,17 +52,17 @@ def tune_search(
         if getattr(start, name) and name not in asked.model_fields_set:
             trials += [{name: value} for value in values if value != getattr(start, name)]
 
-    best, best_score, best_texts, seconds_a_beam = start, -float("inf"), list[str](), 0.0
+    best, best_score, seconds_a_beam = Tuned(start, [], []), -float("inf"), 0.0
     for trial in trials:
-        settings, began = best.model_copy(update=trial), time.monotonic()
-        if best_texts and began + seconds_a_beam * settings.beam > deadline:
+        settings, began = best.settings.model_copy(update=trial), time.monotonic()
+        if best.texts and began + seconds_a_beam * settings.beam > deadline:
             break
-        found = ensemble.search(seen, settings)
+        found = ensemble.read(seen, settings)
         for consensus, penalty in rankings:
             settings = settings.model_copy(update={"consensus": consensus, "length_penalty": penalty})
-            chosen = (ensemble.choose(hypotheses, settings).text for hypotheses in found)
+            chosen = (ensemble.choose(reading.hypotheses, settings).text for reading in found)
             texts = [next(chosen) if example.tokens.has_signer else "" for example in dev]
             if (score := sign * quick_score(metric, texts, references)) > best_score:
-                best, best_score, best_texts = settings, score, texts
+                best, best_score = Tuned(settings, texts, found), score
         seconds_a_beam = (time.monotonic() - began) / settings.beam
-    return best, best_texts
+    return best

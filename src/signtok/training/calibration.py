@@ -1,0 +1,88 @@
+"""Teach a trained model what it does not know."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from signtok.metrics import shared_words
+from signtok.model.confidence import UNSURE_BELOW, Calibration, Candidates, Evidence, sigmoid
+from signtok.model.ensemble import Ensemble
+from signtok.model.familiarity import Familiarity
+from signtok.training.task import Example
+from signtok.training.tuning import Tuned
+
+SAMPLE_CLIPS = 400
+FOLDS = 4
+USUAL = 95  # Percent of held-out clips.
+MARGIN = 1.12  # Room for one more new signer.
+FALSE_ALARMS = 5  # Percent of right translations. People stop heeding a mark that is often on those.
+PRIOR_CLIPS = 2.0  # How firmly a calibration holds to its starting point.
+
+
+def with_familiarity(
+    ensemble: Ensemble, train: Sequence[Example], dev: Sequence[Example], known: Familiarity | None
+) -> Ensemble:
+    """`known` is what the model was familiar with before it was fine-tuned."""
+
+    def fit(clips: Sequence[Tensor]) -> Familiarity:
+        own = Familiarity.fit(torch.cat(list(clips)))
+        return known.joined(own) if known else own
+
+    def usual(distances: list[float]) -> float:
+        return MARGIN * float(np.percentile(distances, USUAL)) if distances else 0.0
+
+    seen, unseen = _states(ensemble, train), _states(ensemble, dev)
+    if not seen:
+        return replace(ensemble, familiarity=known)
+    # A Gaussian lies too close to the clips that it was fitted on, most of all when they are few.
+    left_out = []
+    for fold in range(min(FOLDS, len(seen))):
+        others = fit([clip for number, clip in enumerate(seen) if number % FOLDS != fold] or seen)
+        left_out += [others.strangeness(clip)[0] for clip in seen[fold::FOLDS]]
+    whole = fit(seen)
+    limits = usual(left_out), usual([whole.strangeness(clip)[0] for clip in unseen])
+    return replace(ensemble, familiarity=replace(whole, limit=max(*limits, known.limit if known else 1.0)))
+
+
+def calibrate(ensemble: Ensemble, dev: Sequence[Example], tuned: Tuned, start: Calibration) -> Calibration:
+    """Fit confidence to the share of right words in the dev translations."""
+    if not tuned.readings:
+        return start
+    found = [Candidates(ensemble, reading, tuned.settings) for reading in tuned.readings]
+    references = [example.text for example in dev if example.tokens.has_signer]
+    evidence = np.array([one.evidence(one.best) for one in found])
+    right = [shared_words(one.text(one.best), text) for one, text in zip(found, references, strict=True)]
+    return fit_calibration(evidence, np.array(right), start)
+
+
+def fit_calibration(evidence: np.ndarray, right: np.ndarray, start: Calibration) -> Calibration:
+    """evidence: (clips, kinds). right: (clips,), from 0 to 1. Few clips move it little from `start`.
+
+    No weight may be negative. One dev signer's habits can make worse evidence look better, and a model
+    that learned this would trust nonsense most.
+    """
+    centre, scale = evidence.mean(axis=0), np.maximum(evidence.std(axis=0), 0.1)
+    inputs = np.column_stack([(evidence - centre) / scale, np.ones(len(evidence))])
+    prior = np.append(start.weights * scale, start.bias + centre @ start.weights)
+    lowest = np.append(np.zeros(len(scale)), -np.inf)
+    # Projected gradient descent, with a step that the loss's greatest curvature allows.
+    step, weights = 1 / (np.linalg.norm(inputs, 2) ** 2 / 4 + PRIOR_CLIPS), prior
+    for _ in range(2000):
+        errors = sigmoid(inputs @ weights) - right
+        weights = np.maximum(weights - step * (errors @ inputs + PRIOR_CLIPS * (weights - prior)), lowest)
+    plain = weights[:-1] / scale
+    of_right = sigmoid(inputs @ weights)[right == 1]
+    enough = len(of_right) >= 100 / FALSE_ALARMS
+    line = np.percentile(of_right, FALSE_ALARMS).clip(*UNSURE_BELOW) if enough else start.unsure_below
+    return Calibration(
+        weights=Evidence(*plain.tolist()), bias=float(weights[-1] - centre @ plain), unsure_below=float(line)
+    )
+
+
+def _states(ensemble: Ensemble, examples: Sequence[Example]) -> list[Tensor]:
+    clips = [example.tokens for example in examples if example.tokens.has_signer]
+    sample = np.random.default_rng(0).permutation(len(clips))[:SAMPLE_CLIPS]
+    return ensemble.states([clips[index] for index in sample])

@@ -1,0 +1,60 @@
+import itertools
+import shutil
+
+import numpy as np
+import pytest
+from support import write_table
+
+import signtok
+from signtok.text import UNKNOWN, Vocabulary
+
+
+def rows_with_a_new_word():
+    pairs = itertools.permutations(["RAIN", "SUN", "WIND", "SNOW", "FOG"], 2)
+    sentences = [[*pair[:at], "FROST", *pair[at:]] for pair in pairs for at in range(3)]
+    order = np.random.default_rng(0).permutation(len(sentences))
+    return [
+        {
+            "gloss": " ".join(sentences[index]),
+            "text": " ".join(reversed(sentences[index])).lower(),
+            "split": "test" if number < 10 else "dev" if number < 15 else "train",
+        }
+        for number, index in enumerate(order)
+    ]
+
+
+def test_a_new_word_is_learned_and_the_old_ones_are_kept(toy, toy_model, tmp_path, command):
+    corpus = write_table(tmp_path / "frost.csv", rows_with_a_new_word())
+    before = (toy_model / "weights.safetensors").read_bytes()
+    assert command("train", corpus, "--from", toy_model, "-o", tmp_path / "model")[0] == 0
+
+    tuned = signtok.load(tmp_path / "model")
+    assert signtok.load(toy_model).evaluate(corpus)["exact"] == 0
+    assert tuned.evaluate(corpus)["exact"] >= 90
+    assert tuned.evaluate(toy)["wer"] <= 20  # HAIL is in half of these, and in none of the new clips.
+    assert (toy_model / "weights.safetensors").read_bytes() == before
+
+
+def test_a_video_model_is_fine_tuned_and_stands_alone(drawn, video_model, drawn_video, tmp_path):
+    base = shutil.copytree(video_model, tmp_path / "base")
+    signtok.train(drawn, tmp_path / "model", base=base, settings={"training.steps": 2})
+    shutil.rmtree(base)
+    tuned, old = (signtok.load(one).translate(drawn_video) for one in (tmp_path / "model", video_model))
+    assert tuned.text == old.text
+
+
+@pytest.mark.parametrize(
+    "setting", ["translator.width=32", "text.unit=char", "tokenizer.fps=10", "training.members=3"]
+)
+def test_what_the_weights_depend_on_cannot_change(toy, toy_model, tmp_path, command, setting):
+    status = command("train", toy, "--from", toy_model, "-o", tmp_path / "model", "--set", setting)[0]
+    assert "With --from, the first model decides " + setting.split(".")[0] in status
+
+
+@pytest.mark.parametrize("unit", ["word", "char", "subword"])
+def test_an_extended_vocabulary_spells_new_text_and_keeps_its_numbers(unit):
+    old = Vocabulary.learn(["rain in the north", "sun in the south"], unit, 30)
+    new = old.extended(["größer in the 北海"])
+    assert UNKNOWN in old.encode("größer 北海")
+    assert new.decode(new.encode("größer 北海")) == "größer 北海"
+    assert new.encode("sun in the north") == old.encode("sun in the north")
