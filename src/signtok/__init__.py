@@ -5,15 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from signtok.api.cache import cache_clear, cache_fetch, cache_info
+    from signtok.api.check import check
+    from signtok.api.handshapes import handshape_evaluate, handshape_refine, handshape_train
     from signtok.api.models import Model, load, train
     from signtok.api.scoring import score
     from signtok.api.tokens import tokenize, tokenize_corpus
     from signtok.api.tracks import track
     from signtok.core.errors import SigntokError
+    from signtok.core.source import CorpusSource
     from signtok.core.tokens import Tokens
     from signtok.core.translation import Translation
 
 __all__ = [
+    "CorpusSource",
     "Model",
     "SigntokError",
     "Tokens",
@@ -21,6 +25,10 @@ __all__ = [
     "cache_clear",
     "cache_fetch",
     "cache_info",
+    "check",
+    "handshape_evaluate",
+    "handshape_refine",
+    "handshape_train",
     "load",
     "score",
     "tokenize",
@@ -32,12 +40,15 @@ __all__ = [
 # Imported on first use: torch alone takes a second, and most calls do not need it.
 _HOMES = {
     "api.cache": ("cache_clear", "cache_fetch", "cache_info"),
+    "api.check": ("check",),
+    "api.handshapes": ("handshape_evaluate", "handshape_refine", "handshape_train"),
     "api.models": ("Model", "load", "train"),
     "api.scoring": ("score",),
     "api.tokens": ("tokenize", "tokenize_corpus"),
     "api.tracks": ("track",),
     "core.errors": ("SigntokError",),
     "core.translation": ("Translation",),
+    "core.source": ("CorpusSource",),
     "core.tokens": ("Tokens",),
 }
 

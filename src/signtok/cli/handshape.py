@@ -1,1 +1,126 @@
 """The `handshape` commands."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import App, Parameter
+
+import signtok
+from signtok.cli import show
+from signtok.cli.check import AS_IT_IS, Reading
+from signtok.cli.options import (
+    Assignments,
+    Config,
+    Corpus,
+    Json,
+    Minutes,
+    Out,
+    Overwrite,
+    Split,
+    app,
+    settings_of,
+)
+
+handshape = App(name="handshape", help="Learn hand shapes from images, for the 'handshape' tokenizer.")
+app.command(handshape)
+
+SET = "a table of image and label, a folder with a folder for each class, or a One Million Hands index"
+
+
+@handshape.command
+def train(
+    sets: Annotated[list[Path], Parameter(help=f"Sets that share their labels. Each is {SET}.")],
+    /,
+    *,
+    out: Out,
+    also: Annotated[
+        list[Path] | None,
+        Parameter(help="A small set with labels of its own, as a second task.", consume_multiple=False),
+    ] = None,
+    adapt_to: Annotated[
+        Path | None, Parameter(help="Images or a corpus of videos to adapt to. No label is read.")
+    ] = None,
+    minutes: Minutes = None,
+    overwrite: Overwrite = False,
+    reading: Reading = AS_IT_IS,
+    config: Config = None,
+    assignments: Assignments = None,
+    json: Json = False,
+) -> None:
+    """Train a network on labelled images. After an interruption, the same command goes on."""
+    scores = signtok.handshape_train(
+        sets,
+        out,
+        also=also or (),
+        adapt_to=adapt_to and reading.of(adapt_to),
+        minutes=minutes,
+        config=config,
+        settings=settings_of(assignments),
+        overwrite=overwrite,
+    )
+    show.result(scores, json, _trained)
+
+
+@handshape.command
+def refine(
+    corpus: Corpus,
+    /,
+    *,
+    out: Out,
+    column: Annotated[str, Parameter(help="The column that lists each clip's shapes in order.")] = "text",
+    unit: Annotated[
+        Literal["word", "char"] | None, Parameter(help="Whether a shape is a word or a letter of it.")
+    ] = None,
+    minutes: Minutes = None,
+    overwrite: Overwrite = False,
+    reading: Reading = AS_IT_IS,
+    config: Config = None,
+    assignments: Assignments = None,
+    json: Json = False,
+) -> None:
+    """Train a network on videos that are labelled only with the order of their shapes."""
+    summary = signtok.handshape_refine(
+        reading.of(corpus),
+        out,
+        column=column,
+        unit=unit,
+        minutes=minutes,
+        config=config,
+        settings=settings_of(assignments),
+        overwrite=overwrite,
+    )
+    show.result(summary, json, _refined)
+
+
+@handshape.command
+def evaluate(
+    network: Annotated[Path, Parameter(help="The folder that `handshape train` or `refine` wrote.")],
+    images: Annotated[Path, Parameter(help=f"The set: {SET}.")],
+    /,
+    *,
+    split: Split = "test",
+    out: Annotated[
+        Path | None, Parameter(name=["--out", "-o"], help="Where the pictures go; else NETWORK/evaluation.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Score a network, and draw its confusions and its worst mistakes."""
+    show.result(signtok.handshape_evaluate(network, images, split=split, out=out), json, _evaluated)
+
+
+def _scores(scores: dict[str, Any]) -> str:
+    return f"Top-1 {scores['top1']:.2f}, top-5 {scores['top5']:.2f}, on {scores['count']}"
+
+
+def _trained(scores: dict[str, Any]) -> str:
+    if not scores["count"]:
+        return "Trained, without images to spare for a score."
+    return f"{_scores(scores)} held-out images. Other signers and cameras will score lower."
+
+
+def _refined(summary: dict[str, Any]) -> str:
+    return f"Learned {summary['classes']} shapes from {summary['frames']} frames of {summary['clips']} clips."
+
+
+def _evaluated(scores: dict[str, Any]) -> str:
+    return f"{_scores(scores)} images.\nSee {scores['confusion']} and {scores['mistakes']}"

@@ -28,6 +28,8 @@ End = Annotated[str | None, Parameter(help="Stop at this time.")]
 Box = Annotated[
     str | None, Parameter(help="Where the signer is: left,top,right,bottom, in pixels or fractions.")
 ]
+Minutes = Annotated[float | None, Parameter(help="Wall time for fitting; the schedule adapts to it.")]
+Overwrite = Annotated[bool, Parameter(help="Replace what was trained into that folder.", show_default=False)]
 Out = Annotated[Path, Parameter(name=["--out", "-o"], help="The folder to write to.")]
 
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 from pydantic import ValidationError
 
 from signtok.core.errors import SigntokError, raise_all, suggest
 from signtok.core.files import read_text
-from signtok.core.settings import Settings
+from signtok.core.settings import HandshapeSettings, Section, Settings
 
 Tree = dict[str, Any]
+Root = TypeVar("Root", Settings, HandshapeSettings)
 
 PRESETS: dict[str, Tree] = {
     # Camgoz et al. 2018, "Neural Sign Language Translation".
@@ -51,7 +52,15 @@ PRESETS: dict[str, Tree] = {
             "average": 0,
         },
         "search": {"beam": 3, "length_penalty": 0, "ngram_weight": 0, "consensus": False, "max_units": 40},
-    }
+    },
+    # The hand-shape baseline of Orbay & Akarun 2020.
+    "paper": {
+        "backbone": "inception_v3",
+        "colour": False,
+        "geometry": 0,
+        "mirror": 0,
+        "training": {"label_smoothing": 0, "weight_decay": 0},
+    },
 }
 
 
@@ -70,22 +79,24 @@ def merge(*trees: Mapping[str, Any]) -> Tree:
 
 
 def read_settings(config: str | Path | None = None, *overrides: Mapping[str, Any] | None) -> Settings:
+    return read_into(Settings, config, *overrides)
+
+
+def read_into(root: type[Root], config: str | Path | None, *overrides: Mapping[str, Any] | None) -> Root:
     """Only what was asked for counts as set, so that the corpus can decide the rest."""
-    from_file = _read_yaml(Path(config)) if config else {}
-    _validate(from_file, f"{config}: ")
+    from_file = read_yaml(Path(config)) if config else {}
+    _validate(root, from_file, f"{config}: ")
     tree = merge(from_file, *(override or {} for override in overrides))
-    preset = _validate(tree).preset
-    if preset is None:
-        return _validate(tree)
-    base = merge(PRESETS[preset])
+    preset = _validate(root, tree).preset
+    base = merge(PRESETS[preset]) if preset else {}
     if {"epochs", "minutes"} & tree.get("training", {}).keys():
-        del base["training"]["steps"]
-    return _validate(merge(base, tree))
+        base.get("training", {}).pop("steps", None)
+    return _validate(root, merge(base, tree))
 
 
-def with_defaults(settings: Settings, defaults: Mapping[str, Any]) -> Settings:
+def with_defaults(settings: Root, defaults: Mapping[str, Any]) -> Root:
     """Fill in what has not been set."""
-    return _validate(merge(defaults, settings.model_dump(exclude_unset=True)))
+    return _validate(type(settings), merge(defaults, settings.model_dump(exclude_unset=True)))
 
 
 def parse_assignments(assignments: Sequence[str]) -> Tree:
@@ -101,8 +112,8 @@ def parse_assignments(assignments: Sequence[str]) -> Tree:
     return tree
 
 
-def setting_names() -> list[str]:
-    return list(_keys(Settings().model_dump()))
+def setting_names(root: type[Section] = Settings) -> list[str]:
+    return list(_keys(root().model_dump()))
 
 
 class _NoRepeats(yaml.SafeLoader):
@@ -118,7 +129,7 @@ class _NoRepeats(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def _read_yaml(path: Path) -> Tree:
+def read_yaml(path: Path) -> Tree:
     try:
         tree = yaml.load(read_text(path), _NoRepeats)
     except OSError as error:
@@ -137,22 +148,22 @@ def _keys(tree: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
         yield from _keys(value, f"{prefix}{key}.") if isinstance(value, dict) else [prefix + key]
 
 
-def _validate(tree: Tree, place: str = "") -> Settings:
+def _validate(root: type[Root], tree: Tree, place: str = "") -> Root:
     try:
-        settings = Settings.model_validate(tree)
+        settings = root.model_validate(tree)
     except ValidationError as error:
         problems = []
         # `tokenizer` is one section or a list of them; report only on the form that was given.
         joined = isinstance(tree.get("tokenizer"), list)
         for fault in error.errors():
             path = [str(name) for name in fault["loc"]]
-            if path[0] == "tokenizer" and path.pop(1).startswith("list") != joined:
+            if path[0] == "tokenizer" and path[1:] and path.pop(1).startswith("list") != joined:
                 continue
             key = ".".join(path)
             if fault["type"] == "extra_forbidden":
                 if isinstance(fault["input"], dict):
                     key = next(_keys(fault["input"], f"{key}."), key)
-                known = setting_names()
+                known = setting_names(root)
                 hint = suggest(next((name for name in known if name.endswith(f".{key}")), key), known)
                 problems.append(f"{place}Unknown setting '{key}'. {hint}")
             else:

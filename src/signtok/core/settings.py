@@ -17,13 +17,25 @@ class TrackerSettings(Section):
     body_every: PositiveInt = 3
 
 
+FrameKind = Literal["fused", "keypoints", "features", "cnn", "handshape", "i3d"]
+PictureSize = Annotated[int, Field(ge=32, le=1024)]
+
+
 class TokenizerSettings(Section):
-    kind: Literal["fused", "keypoints", "symbols", "features"] | None = None
+    kind: Literal[FrameKind, "pixels", "glosses", "symbols"] | None = None
     region: Literal["full", "both", "dominant"] = "full"
     fps: Annotated[float, Field(ge=1, le=120)] = 25.0
     normalize: Literal["signer", "object2d"] = "signer"
     column: str = "gloss"
     tracker: TrackerSettings = TrackerSettings()
+    # Networks that read pictures.
+    backbone: str | None = None
+    size: PictureSize | None = None
+    weights: str | None = None
+    frame_budget: PositiveInt = 128
+    # The gloss recognizer.
+    reads: FrameKind | None = None
+    recognizer: str | None = None
 
 
 class TextSettings(Section):
@@ -74,9 +86,10 @@ class TrainingSettings(Section):
     steps: PositiveInt | None = None
     members: Annotated[int, Field(ge=1, le=64)] = 2
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-    optimizer: Literal["muon", "adam"] = "muon"
+    optimizer: Literal["muon", "adam", "sgd"] = "muon"
     learning_rate: PositiveFloat = 5e-3
-    schedule: Literal["linear", "constant"] = "linear"
+    schedule: Literal["linear", "constant", "ganin"] = "linear"
+    backbone_rate: Amount = 0.1
     weight_decay: Amount = 0.1
     clip_norm: PositiveFloat = 1.0
     batch_steps: PositiveInt = 3000
@@ -111,3 +124,23 @@ class Settings(Section):
     @property
     def tokenizers(self) -> list[TokenizerSettings]:
         return self.tokenizer if isinstance(self.tokenizer, list) else [self.tokenizer]
+
+
+class HandshapeSettings(Section):
+    """Those of `signtok handshape`. `handshape.defaults` fills in `training`."""
+
+    preset: Literal["paper"] | None = None
+    backbone: str = "tracker"
+    size: PictureSize | None = None
+    weights: str | None = None
+    batch: Annotated[int, Field(ge=2, le=4096)] = 32
+    colour: bool = True
+    geometry: Amount = 1.0
+    mirror: Weight = 0.3
+    dropout: Share = 0.3
+    also_weight: Amount = 0.1
+    domain_weight: Amount = 0.1
+    labels: list[str] | None = None
+    sources: list[str] | None = None
+    rounds: Annotated[int, Field(ge=1, le=100)] = 3
+    training: TrainingSettings = TrainingSettings()

@@ -4,6 +4,7 @@ import copy
 import json
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -19,7 +20,7 @@ from signtok.core.errors import SigntokError
 from signtok.core.files import replacing
 from signtok.core.settings import TrainingSettings
 from signtok.engine.muon import Muon
-from signtok.runtime.devices import fast_dtype, keep_freed_memory
+from signtok.runtime.devices import fast_dtype, fast_math, keep_freed_memory
 
 CHECKPOINT_SECONDS = 45
 VALIDATIONS = 6
@@ -47,6 +48,12 @@ class Budget:
     seconds: float | None = None
 
 
+@dataclass(frozen=True)
+class Plan:
+    members: int
+    budget: Budget  # Of each member.
+
+
 @dataclass
 class Status:
     step: int = 0
@@ -72,15 +79,24 @@ class Trainer:
     def __init__(
         self, network: nn.Module, tables: Sequence[Tensor], settings: TrainingSettings, seed: Sequence[int]
     ) -> None:
-        """`tables` are the weights with a row for each symbol or class, which Muon leaves to AdamW."""
+        """`tables` are the weights with a row for each symbol or class, which Muon leaves to AdamW.
+
+        Modules marked `is_pretrained` learn more slowly, and never by Muon.
+        """
         keep_freed_memory()
         self.network, self.settings, self.seed = network, settings, seed
         self.averaged = copy.deepcopy(network).requires_grad_(False).eval()
-        self.weights = list(network.parameters())
+        self.weights = [weight for weight in network.parameters() if weight.requires_grad]
         self.device = self.weights[0].device
         self.dtype = fast_dtype(self.device, settings.precision)
         self.optimizers = self._build_optimizers({id(table) for table in tables})
         self.status = Status()
+        own = network.state_dict()
+        self._averaged_pairs = [
+            (tensor, own[name])
+            for name, tensor in (*self.averaged.named_parameters(), *self.averaged.named_buffers())
+            if name in own and tensor.is_floating_point()
+        ]
 
     def fit(
         self,
@@ -124,7 +140,7 @@ class Trainer:
         rng = np.random.default_rng([*self.seed, 1, self.status.step])
         torch.manual_seed(int(rng.integers(1 << 62)))
         self.network.train()
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
+        with fast_math(self.device, self.settings.precision):
             loss = task.loss(self.network, batch, rng)
         loss.backward()
         norm = float(nn.utils.clip_grad_norm_(self.weights, self.settings.clip_norm, foreach=True))
@@ -135,7 +151,7 @@ class Trainer:
             )
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = self._learning_rate()
+                group["lr"] = self._learning_rate() * group.get("share", 1)
             optimizer.step()
             optimizer.zero_grad()
         self.status.step += 1
@@ -145,18 +161,27 @@ class Trainer:
         if self.settings.schedule == "constant":
             return self.settings.learning_rate
         progress = self.status.progress
+        if self.settings.schedule == "ganin":
+            return self.settings.learning_rate / (1 + 10 * progress) ** 0.75
         return self.settings.learning_rate * min(0.05 + progress / WARM_UP, (1 - progress) / (1 - WARM_UP), 1)
 
     def _build_optimizers(self, tables: set[int]) -> list[torch.optim.Optimizer]:
         rate, decay = self.settings.learning_rate, self.settings.weight_decay
         uses_muon = self.settings.optimizer == "muon"
-        matrices, others, vectors = list[Tensor](), list[Tensor](), list[Tensor]()
+        modules = [module for module in self.network.modules() if getattr(module, "is_pretrained", False)]
+        slow = {id(weight) for module in modules for weight in module.parameters()}
+        matrices, others = list[Tensor](), defaultdict[tuple[bool, bool], list[Tensor]](list)
         for weight in self.weights:
-            if uses_muon and weight.ndim == 2 and min(weight.shape) > 1 and id(weight) not in tables:
+            if uses_muon and weight.ndim == 2 and min(weight.shape) > 1 and id(weight) not in tables | slow:
                 matrices.append(weight)
             else:
-                (others if weight.ndim > 1 else vectors).append(weight)
-        groups = [{"params": others, "weight_decay": decay}, {"params": vectors, "weight_decay": 0}]
+                others[weight.ndim > 1, id(weight) in slow].append(weight)
+        groups = [
+            {"params": weights, "weight_decay": decay * decays, "share": self.settings.backbone_rate**is_slow}
+            for (decays, is_slow), weights in others.items()
+        ]
+        if self.settings.optimizer == "sgd":
+            return [torch.optim.SGD(groups, rate, momentum=0.9, foreach=True)]
         adam = torch.optim.AdamW(groups, rate, betas=(0.9, 0.98 if uses_muon else 0.999), fused=True)
         return [adam, Muon(matrices, rate, decay, self.dtype)] if matrices else [adam]
 
@@ -165,14 +190,19 @@ class Trainer:
         """A moving average over the last `average` of the run; early on, over less."""
         window = min(self.settings.average, self.status.progress / 4)
         share = min(1.0, advance / window) if window else 1.0
-        for averaged, weight in zip(self.averaged.parameters(), self.weights, strict=True):
+        for averaged, weight in self._averaged_pairs:
             averaged.lerp_(weight, share)
 
     def _save(self, path: Path) -> None:
-        tensors = {name: tensor.detach().clone() for name, tensor in self._network_tensors().items()}
+        tensors = {
+            name: tensor.detach().clone(memory_format=torch.contiguous_format)
+            for name, tensor in self._network_tensors().items()
+        }
         for number, optimizer in enumerate(self.optimizers):
             for index, state in optimizer.state_dict()["state"].items():
-                tensors |= {f"optimizer/{number}/{index}/{key}": value for key, value in state.items()}
+                tensors |= {
+                    f"optimizer/{number}/{index}/{key}": value.contiguous() for key, value in state.items()
+                }
         with replacing(path) as scratch:
             scratch.write_bytes(save(tensors, {"status": json.dumps(asdict(self.status))}))
 
@@ -190,6 +220,10 @@ class Trainer:
                     ).clone()
         for optimizer, state in zip(self.optimizers, states, strict=True):
             optimizer.load_state_dict(state)
+            for weight, moments in optimizer.state.items():
+                for key, moment in moments.items():
+                    if moment.shape == weight.shape:  # Fused steps take it to be laid out as its weight is.
+                        moments[key] = torch.empty_like(weight).copy_(moment)
 
     def _network_tensors(self) -> dict[str, Tensor]:
         return self.network.state_dict(prefix="network/") | self.averaged.state_dict(prefix="averaged/")

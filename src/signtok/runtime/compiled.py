@@ -1,8 +1,9 @@
 """Frozen networks on a CPU, through OpenVINO."""
 
 import io
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -11,12 +12,13 @@ from typing import Any
 import numpy as np
 
 from signtok.core.files import digest, replacing
+from signtok.runtime.weights import weights_folder
 
 POOLED = "pooled"  # As an output: the values of the network's one global mean pool.
 
 
 @cache
-def _openvino() -> Any:
+def load_openvino() -> Any:
     # OpenVINO reports to an analytics service on import, unless this module cannot be imported.
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     import openvino
@@ -26,11 +28,13 @@ def _openvino() -> Any:
 
 @cache
 def _core() -> Any:
-    return _openvino().Core()
+    return load_openvino().Core()
 
 
 def precision() -> str:
     """bf16 only where the processor has it: emulated, it is slower."""
+    if os.environ.get("SIGNTOK_FLOAT32"):
+        return "f32"
     return "bf16" if "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
 
 
@@ -50,7 +54,11 @@ class ImageNetwork:
 
 
 def _compile(path: Path, outputs: Sequence[str], low: float) -> Any:
-    """Compiled networks are kept beside their weights: loading one takes a third of the time."""
+    return compile_once(path.stem, (path.stat().st_mtime_ns, outputs, low), lambda: _read(path, outputs, low))
+
+
+def compile_once(name: str, identity: object, read: Callable[[], Any]) -> Any:
+    """For one thread. Compiled networks are kept with the downloaded weights, since loading one is quick."""
     config = {
         "INFERENCE_NUM_THREADS": 1,
         "INFERENCE_PRECISION_HINT": precision(),
@@ -59,18 +67,18 @@ def _compile(path: Path, outputs: Sequence[str], low: float) -> Any:
     machine = [
         _core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
     ]
-    key = digest(_openvino().get_version(), machine, config, path.stat().st_mtime_ns, outputs, low)
-    kept = path.parent / "compiled" / f"{path.stem}-{key[:16]}.blob"
+    key = digest(load_openvino().get_version(), machine, config, identity)
+    kept = weights_folder() / "compiled" / f"{name}-{key[:16]}.blob"
     with suppress(OSError, RuntimeError):
         return _core().import_model(io.BytesIO(kept.read_bytes()), "CPU", config)
-    compiled = _core().compile_model(_read(path, outputs, low), "CPU", config)
+    compiled = _core().compile_model(read(), "CPU", config)
     with suppress(OSError), replacing(kept) as scratch:  # The folder may be read-only.
         scratch.write_bytes(compiled.export_model().getvalue())
     return compiled
 
 
 def _read(path: Path, outputs: Sequence[str], low: float) -> Any:
-    openvino, model = _openvino(), _core().read_model(path)
+    openvino, model = load_openvino(), _core().read_model(path)
     ports = {port.any_name: port.node.input_value(0) for port in model.outputs}
     if POOLED in outputs:
         (ports[POOLED],) = (
@@ -83,3 +91,18 @@ def _read(path: Path, outputs: Sequence[str], low: float) -> Any:
     if low:
         scaling.mean(-low)
     return steps.build()
+
+
+def read_layers(path: Path) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The weight and bias of each convolution in a network's file, from input to output."""
+    model, ports = _core().read_model(path), []
+    for node in model.get_ordered_ops():
+        if node.get_type_name().endswith("Convolution"):
+            (adds_bias,) = node.output(0).get_target_inputs()
+            ports += [node.input_value(1), adds_bias.get_node().input_value(1)]
+    # The file holds them packed, so they are computed as a network's outputs are.
+    unpack = _core().compile_model(
+        load_openvino().Model(ports, []), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
+    )
+    values = unpack().to_tuple()
+    return list(zip(values[::2], values[1::2], strict=True))

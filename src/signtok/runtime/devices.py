@@ -22,7 +22,12 @@ def fast_dtype(device: torch.device, precision: str = "auto") -> torch.dtype:
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native and precision == "auto" else torch.float32
+    allowed = precision == "auto" and not os.environ.get("SIGNTOK_FLOAT32")
+    return torch.bfloat16 if native and allowed else torch.float32
+
+
+def fast_math(device: torch.device, precision: str = "auto") -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, fast_dtype(device, precision) == torch.bfloat16)
 
 
 @cache

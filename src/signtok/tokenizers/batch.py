@@ -35,7 +35,7 @@ def tokenize_clips(tokenizer: Tokenizer, clips: Sequence[Clip]) -> list[Tokens]:
     return [done[index] for index in range(len(clips))]
 
 
-def prepare(work: Work, count: int, store: Store) -> None:
+def prepare(work: Work, count: int, store: Store, things: str = "clips") -> None:
     """Before long work: say what it will cost, and make sure of the disk and the weights."""
     workers = min(core_count(), count)
     if work.size > store.free_bytes():
@@ -46,7 +46,13 @@ def prepare(work: Work, count: int, store: Store) -> None:
     if work.seconds > 10:
         time, size = duration_text(work.seconds / workers), size_text(work.size)
         log.info(
-            "%d clips to read, %d at a time: about %s, and %s in %s", count, workers, time, size, store.root
+            "%d %s to read, %d at a time: about %s, and %s in %s",
+            count,
+            things,
+            workers,
+            time,
+            size,
+            store.root,
         )
     if work.needs_tracker:
         fetch_weights()

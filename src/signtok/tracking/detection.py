@@ -12,17 +12,19 @@ SAME_OBJECT_OVERLAP = 0.3
 
 
 def detect_people(image: np.ndarray) -> list[Region]:
-    found = _detect("pose_detection", ((28, 2), (14, 2), (7, 6)), image)
+    found = _detect("pose_detection", ((28, 2), (14, 2), (7, 6)), image, Region.whole(image))
     return [Region.aligned(points[1], points[2]).scaled(1.25) for _, points in found]
 
 
-def detect_palms(image: np.ndarray) -> list[Region]:
-    """Regions that hold the whole hand, most certain first."""
+def detect_palms(image: np.ndarray, view: Region | None = None) -> list[Region]:
+    """Regions that hold the whole hand, most certain first. `view` is where to look, unturned."""
     return [
         Region(
             float(points[0, 0]), float(points[0, 1]), 2.6 * float(size.max()), turn(points[1], points[3], UP)
         ).lifted(size[1] / 2)
-        for size, points in _detect("palm_detection_lite", ((24, 2), (12, 6)), image)
+        for size, points in _detect(
+            "palm_detection_lite", ((24, 2), (12, 6)), image, view or Region.whole(image)
+        )
     ]
 
 
@@ -34,10 +36,10 @@ def _anchors(grids: tuple[tuple[int, int], ...]) -> np.ndarray:
 
 
 def _detect(
-    name: str, grids: tuple[tuple[int, int], ...], image: np.ndarray
+    name: str, grids: tuple[tuple[int, int], ...], image: np.ndarray, region: Region
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each object's box size (2,) and its points (count, 2): the box's centre, then the keypoints."""
-    detector, region = network(name), Region.whole(image)
+    detector = network(name)
     boxes, logits = detector(region.crop(image, detector.size, pad=True))
     likely = np.flatnonzero(logits[:, 0] >= 0)
     scores, rows = sigmoid(logits[likely, 0]), boxes[likely].reshape(-1, boxes.shape[1] // 2, 2)

@@ -34,8 +34,7 @@ class Hand:
 
     @cached_property
     def next_region(self) -> Region:
-        knuckles = (self.points[5] + 2 * self.points[9] + self.points[13]) / 4
-        return Region.enclosing(self.points[_PALM_POINTS], turn(self.points[0], knuckles, UP), 0.1).scaled(2)
+        return region_around(self.points)
 
     def as_other_side(self) -> "Hand":
         return _read_crop(self.crop[:, ::-1], self.region, 1 - self.side)
@@ -45,6 +44,12 @@ class Hand:
         # Read as the wrong side, one hand gives rather different points, but the network notices.
         limit = 0.25 if min(self.side_belief, other.side_belief) < 0.1 else 0.1
         return bool(gap < limit * max(self.next_region.side, other.next_region.side))
+
+
+def region_around(points: np.ndarray) -> Region:
+    """The upright region of a hand (21, 3). It follows the palm, so that the fingers do not change its size."""
+    knuckles = (points[5] + 2 * points[9] + points[13]) / 4
+    return Region.enclosing(points[_PALM_POINTS], turn(points[0], knuckles, UP), 0.1).scaled(2)
 
 
 def read_hand(image: np.ndarray, region: Region, side: int) -> Hand:

@@ -15,6 +15,7 @@ from safetensors.torch import load_model
 
 from signtok.core.files import write_json
 from signtok.core.report import log, progress
+from signtok.engine.curves import describe_point
 from signtok.engine.loop import Budget, Status, Trainer, saved_status
 from signtok.engine.workers import core_count, run_jobs
 from signtok.runtime.tensors import save_weights
@@ -90,7 +91,7 @@ def _showing(members: list[Member]) -> Iterator[None]:
                 show(sum(one["progress"] for one in news))
                 for number, one in enumerate(news):
                     for point in one["curve"][shown[number] :]:
-                        log.info("Member %d of %d: %s", number + 1, len(members), _describe(point))
+                        log.info("Member %d of %d: %s", number + 1, len(members), describe_point(point))
                     shown[number] = len(one["curve"])
                 if stopped:
                     return
@@ -102,10 +103,3 @@ def _showing(members: list[Member]) -> Iterator[None]:
     finally:
         stop.set()
         watcher.join()
-
-
-def _describe(point: dict[str, float]) -> str:
-    scores = [
-        f"{name.replace('_', ' ')} {value:.1f}" for name, value in point.items() if name.startswith("dev")
-    ]
-    return ", ".join([f"epoch {point['epoch']:.0f}", f"loss {point['loss']:.2f}", *scores])

@@ -2,12 +2,11 @@
 
 import math
 import time
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 
-from signtok.engine.loop import Budget, Trainer
+from signtok.engine.loop import Budget, Plan, Trainer
 from signtok.engine.workers import core_count
 from signtok.training.defaults import is_framed, useful_epochs
 from signtok.training.task import TranslationTask
@@ -18,12 +17,6 @@ TUNING_SHARE = 0.05
 LEAST_SHARE = 0.2  # Of the minutes, for training itself, even if setting up has used them.
 WORKER_START_SECONDS = 3.0
 PROBE_STEPS = 4
-
-
-@dataclass(frozen=True)
-class Plan:
-    members: int
-    budget: Budget  # Of each member.
 
 
 def workers_for(members: int, device: torch.device) -> int:

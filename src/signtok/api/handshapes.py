@@ -1,0 +1,75 @@
+"""Hand-shape networks: train, refine and evaluate."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from signtok.core.config import read_into
+from signtok.core.errors import SigntokError
+from signtok.core.settings import HandshapeSettings
+from signtok.core.source import CorpusLike, CorpusSource
+from signtok.handshape.evaluate import evaluate_handshapes
+from signtok.handshape.refine import refine_handshapes
+from signtok.handshape.train import train_handshapes
+
+Sets = str | Path | Iterable[str | Path]
+
+
+def handshape_train(
+    sets: Sets,
+    out: str | Path,
+    *,
+    also: Sets = (),
+    adapt_to: CorpusLike | None = None,
+    minutes: float | None = None,
+    config: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """Train on image sets that share their labels. Each set in `also` gets a head of its own.
+
+    `adapt_to` is an image set or a corpus of videos, whose labels are never read.
+    """
+    if not (paths := _paths(sets)):
+        raise SigntokError("There is nothing to train on. Name at least one set of images.")
+    target = None if adapt_to is None else CorpusSource.of(adapt_to)
+    return train_handshapes(
+        paths, Path(out), _paths(also), target, _read(config, settings, minutes), overwrite
+    )
+
+
+def handshape_refine(
+    corpus: CorpusLike,
+    out: str | Path,
+    *,
+    column: str = "text",
+    unit: Literal["word", "char"] | None = None,
+    minutes: float | None = None,
+    config: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """Train on videos whose `column` lists their shapes in order: one for each word, or for each letter."""
+    asked = _read(config, settings, minutes)
+    return refine_handshapes(CorpusSource.of(corpus), Path(out), column, unit, asked, overwrite)
+
+
+def handshape_evaluate(
+    folder: str | Path, images: str | Path, *, split: str = "test", out: str | Path | None = None
+) -> dict[str, Any]:
+    """Top-1 and top-5. confusion.png and mistakes.png go to `out`, by default `evaluation` in the folder."""
+    if out is None and (out := Path(folder, "evaluation")).is_symlink():
+        raise SigntokError(f"{out} is a link, and may lead anywhere. Name a folder for the pictures with -o.")
+    return evaluate_handshapes(Path(folder), Path(images), split, Path(out))
+
+
+def _paths(sets: Sets) -> list[Path]:
+    return [Path(one) for one in ([sets] if isinstance(sets, str | Path) else sets)]
+
+
+def _read(
+    config: str | Path | None, settings: Mapping[str, Any] | None, minutes: float | None
+) -> HandshapeSettings:
+    return read_into(
+        HandshapeSettings, config, settings, None if minutes is None else {"training.minutes": minutes}
+    )

@@ -1,0 +1,117 @@
+"""Scores of a hand-shape network, and pictures of where it fails."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from signtok.core.errors import SigntokError
+from signtok.core.files import replacing
+from signtok.core.report import log
+from signtok.corpora.images import JUNK, HandImage, read_images
+from signtok.corpora.splits import split_name
+from signtok.handshape.network import HandshapeNetwork
+from signtok.handshape.patches import Patches, image_patches
+from signtok.handshape.sets import class_numbers
+from signtok.handshape.task import log_probabilities, top_scores
+from signtok.runtime.devices import choose_device
+
+MISTAKES, COLUMNS = 24, 6
+MOST_PLOTTED = 120  # Classes.
+
+
+def evaluate_handshapes(folder: Path, path: Path, split: str, out: Path) -> dict[str, Any]:
+    network, images = HandshapeNetwork.load(folder, choose_device()), _select(read_images(path), split, path)
+    names = network.card.classes[0]
+    labels = class_numbers(images, names)
+    unknown = sorted({image.label for image, label in zip(images, labels, strict=True) if label < 0})
+    if (labels < 0).all():
+        raise SigntokError(
+            f"{folder} knows none of the classes of {path}. It has {', '.join(names[:8])}..., and the set has "
+            f"{', '.join(unknown[:8])}.... Give the set the same labels."
+        )
+    if unknown:
+        log.warning(
+            "%d images count as wrong, since the network lacks their classes: %s.",
+            (labels < 0).sum(),
+            ", ".join(unknown),
+        )
+    patches = image_patches(images)
+    scores = log_probabilities(network, patches)
+    if JUNK in names and names.index(JUNK) not in labels:
+        scores[:, names.index(JUNK)] = -np.inf  # Every image of this set shows a shape.
+
+    with rc_context({"text.parse_math": False}):  # A label such as $1$ stays text.
+        figures = {
+            "confusion": _confusion(scores, labels, names),
+            "mistakes": _mistakes(scores, labels, names, images, patches),
+        }
+        for name, figure in figures.items():
+            with replacing(out / f"{name}.png") as scratch:
+                figure.savefig(scratch, dpi=110)
+    return top_scores(scores, labels) | {
+        "count": len(images),
+        "signature": f"handshape|n:{len(images)}|classes:{len(names)}",
+        "unknown_classes": unknown,
+        **{name: str(out / f"{name}.png") for name in figures},
+    }
+
+
+def _select(images: list[HandImage], split: str, path: Path) -> list[HandImage]:
+    if split == "all" or not any(image.split for image in images):
+        return images
+    if chosen := [image for image in images if image.split == split_name(split)]:
+        return chosen
+    raise SigntokError(f"{path} has no '{split}' images. Name another split, or 'all', with --split.")
+
+
+def _confusion(scores: np.ndarray, labels: np.ndarray, names: Sequence[str]) -> Figure:
+    known = labels >= 0
+    truths, guesses = labels[known], scores[known].argmax(axis=1)
+    shown = np.sort(
+        np.argsort(-np.bincount([*truths, *guesses]), kind="stable")[
+            : min(len({*truths, *guesses}), MOST_PLOTTED)
+        ]
+    )
+    counts = np.zeros((len(names), len(names)))
+    np.add.at(counts, (truths, guesses), 1)
+    shares = (counts / counts.sum(axis=1, keepdims=True).clip(1))[np.ix_(shown, shown)]
+    side = 3 + 0.16 * len(shown)
+    figure = Figure(figsize=(side + 1, side), layout="constrained")
+    axes = figure.subplots()
+    figure.colorbar(
+        axes.imshow(100 * shares, cmap="Blues", vmin=0, vmax=100), label="% of the true class", shrink=0.7
+    )
+    ticks = [names[number] for number in shown]
+    axes.set_xticks(range(len(shown)), ticks, rotation=90 if max(map(len, ticks)) > 1 else 0, fontsize=8)
+    axes.set_yticks(range(len(shown)), ticks, fontsize=8)
+    axes.set(xlabel="Read as", ylabel="True class")
+    return figure
+
+
+def _mistakes(
+    scores: np.ndarray,
+    labels: np.ndarray,
+    names: Sequence[str],
+    images: Sequence[HandImage],
+    patches: Patches,
+) -> Figure:
+    """The surest mistakes, as the network saw them. Each confusion is shown once before any is repeated."""
+    guesses, seen, ranked = scores.argmax(axis=1), dict[tuple[str, int], int](), []
+    for index in np.argsort(-scores.max(axis=1)):
+        if guesses[index] != labels[index]:
+            pair = images[index].label, guesses[index]
+            seen[pair] = seen.get(pair, 0) + 1
+            ranked.append((seen[pair], len(ranked), index))
+    figure = Figure(figsize=(1.9 * COLUMNS, 2.2 * MISTAKES / COLUMNS), layout="constrained")
+    figure.suptitle(f"The surest of {len(ranked)} mistakes" if ranked else "No mistakes")
+    for place, (_, _, index) in enumerate(sorted(ranked)[:MISTAKES], 1):
+        axes = figure.add_subplot(MISTAKES // COLUMNS, COLUMNS, place, xticks=[], yticks=[])
+        axes.imshow(patches.picture(index, 160))
+        sureness = np.exp(scores[index].max())
+        axes.set_title(f"{images[index].label} read as {names[guesses[index]]} ({sureness:.0%})", fontsize=9)
+        axes.set_xlabel(Path(images[index].path).name[-28:], fontsize=7)
+    return figure

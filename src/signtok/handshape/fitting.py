@@ -1,0 +1,94 @@
+"""What `train` and `refine` share: defaults, the first network, and one run of the loop."""
+
+import math
+from pathlib import Path
+
+import torch
+
+from signtok.core.config import with_defaults
+from signtok.core.handshape import HandshapeCard
+from signtok.core.report import log, progress
+from signtok.core.settings import HandshapeSettings
+from signtok.engine.curves import describe_point
+from signtok.engine.loop import Budget, Status, Trainer
+from signtok.engine.workers import core_count
+from signtok.handshape.network import HandshapeNetwork
+from signtok.handshape.task import HandshapeTask
+from signtok.networks.backbones import RANDOM, Backbone, backbone_file, check_supplied, native_size
+from signtok.runtime.devices import choose_device
+
+EPOCHS, STEPS = 10, (150, 20_000)  # The default length of a run, and its limits.
+LONGEST_RUN = 3  # Times that length, however many minutes there are.
+SETUP_SHARE = 0.02
+DEFAULTS = {
+    "training.optimizer": "adam",
+    "training.learning_rate": 2e-3,
+    "training.backbone_rate": 0.15,
+    "training.weight_decay": 0.01,
+    "training.clip_norm": 10,
+    "training.members": 1,
+}
+# Ganin & Lempitsky's, for a pretrained backbone.
+ADVERSARIAL = {
+    "training.optimizer": "sgd",
+    "training.schedule": "ganin",
+    "training.learning_rate": 0.03,
+    "training.weight_decay": 5e-4,
+}
+
+
+def complete_settings(asked: HandshapeSettings, adapts: bool = False) -> HandshapeSettings:
+    check_supplied(asked.backbone, asked.weights, "weights")
+    size = asked.size or native_size(asked.backbone)
+    return with_defaults(asked, DEFAULTS | (ADVERSARIAL if adapts else {})).model_copy(update={"size": size})
+
+
+def first_network(
+    settings: HandshapeSettings, classes: list[list[str]], adapts: bool = False
+) -> HandshapeNetwork:
+    assert settings.size is not None
+    torch.set_num_threads(core_count())
+    # The card is for others to read, and a path on this machine is not.
+    kept = settings.model_copy(update={"weights": settings.weights and Path(settings.weights).name})
+    card, device = (
+        HandshapeCard(settings=kept, size=settings.size, classes=classes),
+        choose_device(settings.training.device),
+    )
+    weights = backbone_file(settings.backbone, card.size, settings.weights)
+    torch.manual_seed(settings.training.seed)
+    backbone = Backbone(settings.backbone, card.size).load(weights).for_device(device)
+    backbone.is_pretrained = settings.weights != RANDOM
+    return HandshapeNetwork(backbone, card, adapts).to(device)
+
+
+def plan_budget(settings: HandshapeSettings, images: int, rounds: int = 1, epochs: float = EPOCHS) -> Budget:
+    """Of each round."""
+    training = settings.training
+    seconds = training.minutes and 60 * training.minutes * (1 - SETUP_SHARE) / rounds
+    if training.epochs or training.steps:
+        return Budget(training.epochs, training.steps, seconds)
+    steps = min(max(math.ceil(epochs * images / settings.batch), STEPS[0]), STEPS[1])
+    return Budget(
+        None,
+        max(steps, math.ceil(epochs * images / settings.batch)) * LONGEST_RUN if seconds else steps,
+        seconds,
+    )
+
+
+def fit(network: HandshapeNetwork, task: HandshapeTask, budget: Budget, checkpoint: Path) -> Status:
+    """Leaves the averaged weights in `network`."""
+    training = task.card.settings.training
+    trainer = Trainer(network, [], training, [training.seed, *checkpoint.name.encode()])
+    task.progress = lambda: trainer.status.progress
+    shown = 0
+    with progress("Training", 1) as show:
+
+        def report(status: Status) -> None:
+            nonlocal shown
+            show(status.progress)
+            for point in status.curve[shown:]:
+                log.info("%s", describe_point(point).capitalize())
+            shown = len(status.curve)
+
+        network.load_state_dict(trainer.fit(task, budget, checkpoint, report).state_dict())
+    return trainer.status

@@ -1,0 +1,172 @@
+"""Hands, found once and kept in the store as small JPEGs, so that no set has to fit in memory."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from signtok.core.errors import SigntokError
+from signtok.core.files import digest
+from signtok.core.records import Clip
+from signtok.core.report import log, progress
+from signtok.core.settings import TokenizerSettings
+from signtok.core.timing import check_length
+from signtok.corpora.images import HandImage
+from signtok.engine.workers import check_clips, core_count, map_clips, run_in_threads, run_jobs
+from signtok.media import probe, read_frames
+from signtok.media.photo import read_photo
+from signtok.runtime.weights import NETWORKS
+from signtok.store import Store, StoredArray
+from signtok.store.store import stamps
+from signtok.tokenizers.base import Work, tracking_work
+from signtok.tokenizers.batch import prepare
+from signtok.tracking import crops, still
+from signtok.tracking.crops import Framing, hand_framings
+from signtok.tracking.tracks import track_clip, tracker_fingerprint
+
+SHELF = "hands"
+SHARD = 128  # Images in one entry of the store.
+LARGEST_HAND = 300  # Pixels.
+MARGIN = 1.6  # Room for augmentation, in sides of the hand's square.
+SECONDS_AN_IMAGE, BYTES_AN_IMAGE = 0.013, 12_000
+RECIPE = 1, still.RECIPE, crops.RECIPE, NETWORKS
+VIDEO = TokenizerSettings()
+
+
+@dataclass(frozen=True)
+class Patches:
+    """rows: (count, 8), for each patch its shard, first and last byte, whether a hand was found, and its framing."""
+
+    shards: Sequence[tuple[Path, int]]  # Each one's file, and where its bytes begin.
+    rows: np.ndarray
+
+    @classmethod
+    def join(cls, stored: Iterable[StoredArray]) -> "Patches":
+        shards, rows = [], []
+        for number, shard in enumerate(stored):
+            shards.append((shard.path, shard.offset))
+            rows.append(np.insert(np.reshape(shard.facts["rows"], (-1, 7)), 0, number, axis=1))
+        return cls(shards, np.concatenate(rows))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, indices: Sequence[int] | np.ndarray) -> "Patches":
+        return Patches(self.shards, self.rows[indices])
+
+    @property
+    def identity(self) -> str:
+        return digest([path.name for path, _ in self.shards], len(self))
+
+    def picture(self, index: int, size: int, warp: np.ndarray | None = None) -> np.ndarray:
+        shard, first, last, _, *framing = self.rows[index].tolist()
+        path, offset = self.shards[int(shard)]
+        data = np.fromfile(path, np.uint8, int(last - first), offset=offset + int(first))
+        return Framing(*framing).cut(cv2.imdecode(data, cv2.IMREAD_COLOR_RGB), size, warp)
+
+
+def image_patches(images: Sequence[HandImage]) -> Patches:
+    """One for each image. Where no hand is found, the whole image stands for it."""
+    store = Store()
+    shards = [images[start : start + SHARD] for start in range(0, len(images), SHARD)]
+    keys = [digest(RECIPE, [_stamp(image) for image in shard]) for shard in shards]
+    todo = [(key, shard) for key, shard in zip(keys, shards, strict=True) if not store.get(SHELF, key)]
+    if todo:
+        _check_readable([shard for _, shard in todo])
+        count = sum(len(shard) for _, shard in todo)
+        prepare(Work(count * SECONDS_AN_IMAGE, count * BYTES_AN_IMAGE, True), count, store, "images")
+        with progress("Finding hands", len(todo)) as show:
+            for done, _ in enumerate(run_jobs(partial(_frame_images, store), todo, core_count()), 1):
+                show(done)
+    patches = Patches.join(filter(None, (store.get(SHELF, key) for key in keys)))
+    if len(patches) != len(images):
+        raise SigntokError(f"{store.root} was cleared while in use. Run the same command again.")
+    if missed := len(patches) - int(patches.rows[:, 3].sum()):
+        log.info("No hand was found in %d of %d images, so they are taken whole", missed, len(patches))
+    return patches
+
+
+def clip_patches(clips: Sequence[Clip]) -> tuple[Patches, np.ndarray]:
+    """The dominant hand in each frame that shows it, and how many each clip has (clips,)."""
+    store = Store()
+    works = check_clips(partial(_clip_work, store), clips)
+    prepare(sum(works, Work()), len(clips), store)
+    costs = [work.seconds + 1e-3 for work in works]
+    stored = map_clips(partial(_frame_clip, store), clips, costs, "Finding hands")
+    return Patches.join(stored), np.array([len(one.facts["rows"]) for one in stored])
+
+
+def _stamp(image: HandImage) -> object:
+    path = Path(image.path)
+    return str(path.absolute()), path.is_file() and stamps(path)
+
+
+def _check_readable(shards: Sequence[Sequence[HandImage]]) -> None:
+    def faults(shard: Sequence[HandImage]) -> list[str]:
+        found = []
+        for image in shard:
+            try:
+                read_photo(Path(image.path))
+            except SigntokError as error:
+                found.append(f"{image.origin}: {error}")
+        return found
+
+    by_shard = sorted(run_in_threads(faults, shards, core_count()))
+    if lines := list(itertools.chain.from_iterable(found for _, found in by_shard)):
+        raise SigntokError("\n  ".join([f"{len(lines)} of the images cannot be read:", *lines]))
+
+
+def _frame_images(store: Store, job: tuple[str, Sequence[HandImage]]) -> None:
+    def framed(image: HandImage) -> tuple[np.ndarray, Framing, bool]:
+        photo = read_photo(Path(image.path), longest=1024)
+        if hand := still.find_hand(photo):
+            return photo, Framing.of_hand(hand.next_region, hand.side), True
+        return photo, Framing(photo.shape[1] / 2, photo.shape[0] / 2, max(photo.shape)), False
+
+    cv2.setNumThreads(1)
+    _put(store, job[0], map(framed, job[1]))
+
+
+def _clip_key(content: str, clip: Clip) -> str:
+    return clip.key(content, digest(RECIPE, tracker_fingerprint(VIDEO.tracker, VIDEO.fps)))
+
+
+def _clip_work(store: Store, clip: Clip) -> Work:
+    if clip.video is None:
+        raise SigntokError(f"'{clip.id}' has no 'video', and hands are cut from videos. Supply it.")
+    content = clip.video.exists() and store.remembered_hash(clip.video)
+    if content and store.get(SHELF, _clip_key(content, clip)):
+        return Work()
+    seconds = probe(clip).seconds
+    check_length(clip.video, seconds)
+    return tracking_work(seconds * VIDEO.fps) + Work(0, seconds * VIDEO.fps * BYTES_AN_IMAGE)
+
+
+def _frame_clip(store: Store, clip: Clip) -> StoredArray:
+    assert clip.video is not None
+    key = _clip_key(store.content_hash(clip.video), clip)
+    if stored := store.get(SHELF, key):
+        return stored
+    framings = hand_framings(track_clip(clip, VIDEO.tracker, VIDEO.fps, store), guesses=False)[:, 0]
+    frames = zip(read_frames(clip, VIDEO.fps), itertools.starmap(Framing, framings.tolist()), strict=True)
+    return _put(store, key, ((image, framing, True) for image, framing in frames if framing.side))
+
+
+def _put(store: Store, key: str, hands: Iterable[tuple[np.ndarray, Framing, bool]]) -> StoredArray:
+    blocks, rows, end = [np.zeros(0, np.uint8)], [], 0
+    for image, framing, found in hands:
+        centre, limits = np.array(framing[:2]), np.array(image.shape[1::-1])
+        low = np.clip(centre - MARGIN * framing.side / 2, 0, limits - 1).astype(int)
+        high = np.clip(centre + MARGIN * framing.side / 2 + 1, low + 1, limits).astype(int)
+        patch, scale = image[low[1] : high[1], low[0] : high[0], ::-1], min(1, LARGEST_HAND / framing.side)
+        if scale < 1:
+            size = np.maximum((high - low) * scale, 1).round().astype(int).tolist()
+            patch = cv2.resize(patch, size, interpolation=cv2.INTER_AREA)
+        blocks.append(cv2.imencode(".jpg", patch, [cv2.IMWRITE_JPEG_QUALITY, 95])[1].ravel())
+        x, y = ((centre - low) * scale).tolist()
+        rows.append([end, end := end + len(blocks[-1]), found, x, y, framing.side * scale, framing.mirrored])
+    return store.put(SHELF, key, [np.concatenate(blocks)], {"rows": rows})

@@ -1,0 +1,77 @@
+"""From sets of labelled images to a hand-shape network."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from signtok.core.files import digest
+from signtok.core.handshape import CARD
+from signtok.core.report import duration_text, log
+from signtok.core.settings import HandshapeSettings
+from signtok.core.source import CorpusSource
+from signtok.engine.curves import save_curves
+from signtok.engine.loop import Plan, saved_status
+from signtok.engine.workspace import Workspace
+from signtok.handshape.fitting import complete_settings, first_network, fit, plan_budget
+from signtok.handshape.patches import image_patches
+from signtok.handshape.sets import class_names, class_numbers, held_out, read_sets, target_patches
+from signtok.handshape.task import HandshapeTask, Labelled, log_probabilities, top_scores
+
+
+def train_handshapes(
+    paths: Sequence[Path],
+    out: Path,
+    also: Sequence[Path],
+    adapt_to: CorpusSource | None,
+    asked: HandshapeSettings,
+    overwrite: bool,
+) -> dict[str, Any]:
+    """Returns `top1` and `top5` on the held-out images, their `count`, and `resumed_from_step`."""
+    workspace = Workspace(out, overwrite, CARD)
+    workspace.check()
+    settings = complete_settings(asked, adapt_to is not None)
+    sets = [
+        read_sets(paths, settings, main=True),
+        *(read_sets([path], settings, main=False) for path in also),
+    ]
+    network = first_network(settings, [class_names(images) for images in sets], adapt_to is not None)
+
+    # All at once, so that one message lists every unreadable image.
+    everything, labelled, start = image_patches([image for images in sets for image in images]), [], 0
+    for images, names in zip(sets, network.card.classes, strict=True):
+        labelled.append(
+            Labelled(everything.take(range(start, start + len(images))), class_numbers(images, names))
+        )
+        start += len(images)
+    is_dev = held_out(sets[0], labelled[0].labels)
+    dev, main = (
+        Labelled(labelled[0].patches.take(part), labelled[0].labels[part]) for part in (is_dev, ~is_dev)
+    )
+    others = [
+        Labelled(one.patches.take(one.labels >= 0), one.labels[one.labels >= 0]) for one in labelled[1:]
+    ]
+    target = adapt_to and target_patches(adapt_to)
+    task = HandshapeTask(network.card, [main, *others], dev if is_dev.any() else None, target)
+
+    began = time.monotonic()
+    with workspace.held():
+        labels = [one.labels.tolist() for one in task.sets]
+        identity = digest(everything.identity, target and target.identity, labels, network.card.model_dump())
+        budget = workspace.plan(identity, lambda: Plan(1, plan_budget(settings, len(main.labels)))).budget
+        checkpoint = workspace.folder / "0.checkpoint.safetensors"
+        resumed_from_step = saved_status(checkpoint).step
+        log.info(
+            f"Training '{settings.backbone}' at {settings.size} pixels on {len(main.labels)} images of "
+            f"{len(network.card.classes[0])} classes, on {network.device.type}"
+        )
+        status = fit(network, task, budget, checkpoint)
+        scores = top_scores(log_probabilities(network, dev.patches), dev.labels) if task.dev else {}
+        scores["count"] = len(dev.labels)
+        save_curves(out, [status.curve])
+        network.save(out, network.card.model_copy(update={"dev_scores": scores}))
+    log.info(
+        "Fitted in %s. The network and curves.png are in %s", duration_text(time.monotonic() - began), out
+    )
+    speed = status.step * settings.batch / status.seconds
+    return scores | {"resumed_from_step": resumed_from_step, "steps": status.step, "images_a_second": speed}
