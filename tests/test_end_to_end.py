@@ -24,7 +24,16 @@ def test_videos_are_learned_and_translated(drawn, video_model, command):
     status, output, _ = command("translate", video_model, *(row["video"] for row in rows), "--json")
     translations = json.loads(output)
     assert status == 0
-    assert list(translations[0])[:6] == ["input", "start", "end", "text", "confidence", "unsure"]
+    assert list(translations[0]) == [
+        "input",
+        "start",
+        "end",
+        "text",
+        "confidence",
+        "unsure",
+        "doubt",
+        "alternatives",
+    ]
     assert [one["text"] for one in translations] == [row["text"] for row in rows]
     assert translations[0]["end"] == len(frames_of(rows[0]["video"])) / 25
 

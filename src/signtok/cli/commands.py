@@ -1,5 +1,6 @@
 """Each command parses its options, calls the API and shows the result."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
@@ -67,17 +68,59 @@ def translate(
     ],
     /,
     *,
-    out: Annotated[Path | None, Parameter(name=["--out", "-o"], help="Write to this file.")] = None,
-    format: Annotated[Literal["text"], Parameter(help="The form of the output.")] = "text",
+    out: Annotated[
+        Path | None, Parameter(name=["--out", "-o"], help="A file, or a folder for several subtitle files.")
+    ] = None,
+    format: Annotated[
+        Literal["text", "srt", "vtt", "eaf"] | None, Parameter(help="By default, as the suffix of -o says.")
+    ] = None,
+    cuts: Annotated[
+        str, Parameter(help="Where sentences end: 'pauses', 'none', or an SRT, VTT or ELAN file.")
+    ] = "pauses",
+    tier: Annotated[str | None, Parameter(help="The ELAN tier with the cuts.")] = None,
+    pause: Annotated[float | None, Parameter(help="The shortest pause that cuts, in seconds.")] = None,
     start: Start = None,
     end: End = None,
     box: Box = None,
+    rate: Annotated[float | None, Parameter(help="Frames a second, for inputs that record none.")] = None,
     json: Json = False,
 ) -> None:
-    """Translate clips, each of one sentence."""
-    show.check_output(out, inputs)
-    translations = signtok.load(model).translate_many(inputs, start=start, end=end, box=box)
-    show.result([asdict(one) for one in translations], json, show.translations, out)
+    """Translate clips or long recordings, into text, subtitles or an ELAN file."""
+    from signtok.api import translating
+
+    json_file = out if json and translating.choose_format(format, out) == "text" else None
+    translating.check_output(json_file, "text", [*inputs, cuts])
+    target = None if json_file else out or (None if json else sys.stdout)
+    found = translating.translate(
+        model,
+        inputs,
+        out=target,
+        format=format,
+        cuts=cuts,
+        tier=tier,
+        pause=pause,
+        start=start,
+        end=end,
+        box=box,
+        rate=rate,
+    )
+    if json:
+        show.json_value([asdict(one) for one in found], json_file)
+    show.doubts(found)
+
+
+@app.command
+def serve(
+    model: ModelFolder,
+    /,
+    *,
+    port: Annotated[int, Parameter(help="0 takes any free port.")] = 8765,
+    max_mb: Annotated[float, Parameter(help="The largest upload, in megabytes.")] = 200,
+) -> None:
+    """Translate in a browser on this machine: drop in a video, or record one."""
+    from signtok import web
+
+    web.serve(model, port=port, max_mb=max_mb)
 
 
 @app.command
@@ -88,10 +131,14 @@ def evaluate(
     *,
     split: Split = "test",
     convention: Convention = "standard",
+    report: Annotated[
+        Path | None,
+        Parameter(help="Also write this HTML file: scores by signer and length, and the worst clips."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Score a model on a corpus, beside a guess that ignores the signing."""
-    show.result(signtok.load(model).evaluate(corpus, split, convention), json, show.scores)
+    show.result(signtok.load(model).evaluate(corpus, split, convention, report=report), json, show.scores)
 
 
 @app.command

@@ -2,12 +2,13 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from signtok.core.errors import SigntokError
-from signtok.core.files import replacing
+from signtok.core.files import write_json
+from signtok.core.translation import UNSURE_MARK, Translation
 
 SCORE_NAMES = {
     **{f"bleu{order}": f"BLEU-{order}" for order in range(1, 5)},
@@ -15,18 +16,15 @@ SCORE_NAMES = {
 }
 
 
-def check_output(path: Path | None, inputs: Sequence[str]) -> None:
-    if path and (path.is_dir() or path.resolve() in {Path(name[:255]).resolve() for name in inputs}):
-        raise SigntokError(f"{path} is a folder or one of the inputs. Give -o the name of a text file.")
+def result(value: Any, as_json: bool, as_text: Callable[[Any], str]) -> None:
+    print(json.dumps(value) if as_json else as_text(value))
 
 
-def result(value: Any, as_json: bool, as_text: Callable[[Any], str], path: Path | None = None) -> None:
-    text = json.dumps(value) if as_json else as_text(value)
+def json_value(value: Any, path: Path | None) -> None:
     if path:
-        with replacing(path) as scratch:
-            scratch.write_text(text + "\n", encoding="utf-8")
+        write_json(path, value)
     else:
-        print(text)
+        print(json.dumps(value))
 
 
 def scores(values: dict[str, Any]) -> str:
@@ -48,16 +46,12 @@ def dev_scores(values: dict[str, Any]) -> str:
     return f"Dev scores\n{scores(values)}" if values["count"] else "Trained, without dev clips to score."
 
 
-def translations(items: list[dict[str, Any]]) -> str:
-    lines = []
-    for item in items:
-        if item["text"] is not None and item["unsure"]:
-            print(
-                f"Warning: unsure of {item['input']} (confidence {item['confidence']:.2f}).", file=sys.stderr
-            )
-        text = "[no signer found]" if item["text"] is None else "[?] " * item["unsure"] + item["text"]
-        lines.append(text if len(items) == 1 else f"{item['input']}\t{text}")
-    return "\n".join(lines)
+def doubts(translations: Sequence[Translation]) -> None:
+    for doubt, count in Counter(one.doubt for one in translations if one.doubt).items():
+        print(
+            f"Warning: unsure of {count} of {len(translations)}, marked {UNSURE_MARK}: {doubt}.",
+            file=sys.stderr,
+        )
 
 
 def tracking(found: dict[str, Any]) -> str:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Doubt = Literal["low confidence", "unlike the training data", "longer than the training clips"]
+Doubt = Literal[
+    "low confidence", "unlike the training data", "longer than the training clips", "cut without a pause"
+]
 UNSURE_MARK = "[?]"
 NO_SIGNER = "[no signer found]"
 
@@ -33,3 +35,7 @@ class Translation:
         if self.text is None:
             return NO_SIGNER
         return f"{UNSURE_MARK} {self.text}" if self.unsure else self.text
+
+
+class Piece(Translation):
+    """The translation of one part of an input, which is shown with its times."""

@@ -49,22 +49,39 @@ class Model:
         self, sources: Iterable[str | Path], *, start: Time = None, end: Time = None, box: BoxLike = None
     ) -> list[Translation]:
         """The same results as `translate` on each, sooner."""
+        return self.translate_clips(self.clips_of(sources, start, end, box))
+
+    def clips_of(
+        self, sources: Iterable[str | Path], start: Time, end: Time, box: BoxLike, rate: float | None = None
+    ) -> list[Clip]:
         if self.reads_symbols:
-            return self.translate_clips([self._symbol_clip(str(source)) for source in sources])
-        return self.translate_clips([clip_of(source, start, end, box) for source in sources])
+            return [self._symbol_clip(str(source)) for source in sources]
+        return [clip_of(source, start, end, box, rate) for source in sources]
 
     def evaluate(
-        self, corpus: str | Path, split: str = "test", convention: str = "standard"
+        self,
+        corpus: str | Path,
+        split: str = "test",
+        convention: str = "standard",
+        *,
+        report: str | Path | None = None,
     ) -> dict[str, Any]:
-        """Scores with their intervals; under `blind`, those of a guess that ignores the signing."""
+        """Scores with their intervals; under `blind`, those of a guess that ignores the signing.
+
+        `report` names an HTML file to write, with scores by signer and length, and the worst clips.
+        """
         check_convention(convention)
+        if report and (Path(report).suffix.lower() not in (".html", ".htm") or Path(report).is_dir()):
+            raise SigntokError(
+                f"The report is a web page, so {report} cannot hold it. Name a file such as report.html."
+            )
         clips = select_split(self._with_saved_splits(read_corpus(Path(corpus)), split), split, corpus)
         translations = self.translate_clips(clips)
         if unseen := [one.input for one in translations if one.text is None]:
             log.warning("%d clips show no signer and count as wrong, such as '%s'.", len(unseen), unseen[0])
         references = [clip.text for clip in clips]
         blind = score_texts([self.card.blind_guess] * len(clips), references, convention)
-        return score_texts([one.text or "" for one in translations], references, convention).to_json() | {
+        scores = score_texts([one.text or "" for one in translations], references, convention).to_json() | {
             "no_signer": len(unseen),
             "blind": {"text": self.card.blind_guess, **blind.values},
             "translations": [
@@ -72,6 +89,14 @@ class Model:
                 for clip, one in zip(clips, translations, strict=True)
             ],
         }
+        if report:
+            from signtok.model.report import write_report  # Translating should not wait for this import.
+
+            results = list(zip(clips, translations, strict=True))
+            write_report(
+                Path(report), f"{Path(corpus).name}, {split}", scores, results, self.card.settings, convention
+            )
+        return scores
 
     def translate_clips(self, clips: Sequence[Clip]) -> list[Translation]:
         return self.translate_tokens(clips, tokenize_clips(self.tokenizer, clips))
@@ -82,8 +107,8 @@ class Model:
         readings = iter(self.ensemble.read([one for one in tokens if one.has_signer], search))
         translations = []
         for clip, one in zip(clips, tokens, strict=True):
-            start = None if one.seconds is None else clip.start or 0.0
-            end = clip.end or (one.seconds and round((start or 0) + one.seconds, 3))
+            start = None if one.seconds is None else round(clip.start or 0.0, 3)
+            end = one.seconds and round(clip.end or (start or 0) + one.seconds, 3)
             translation = Translation(
                 input=clip.id, start=start, end=end, text=None, confidence=0.0, unsure=True
             )
@@ -102,6 +127,11 @@ class Model:
     def longest_seconds(self) -> float:
         """Of the training clips."""
         return self.card.longest_seconds or self.card.longest_clip / self.card.settings.tokenizers[0].fps
+
+    @property
+    def reads_recordings(self) -> bool:
+        """Whether inputs are videos or poses, which have times."""
+        return all(one.kind not in ("symbols", "features") for one in self.card.settings.tokenizers)
 
     @property
     def reads_symbols(self) -> bool:

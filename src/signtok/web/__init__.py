@@ -1,1 +1,34 @@
-"""The local page and its JSON endpoint."""
+"""A page on this machine that translates videos, and the JSON endpoint behind it."""
+
+import socket
+from importlib.util import find_spec
+from pathlib import Path
+
+from signtok.core.errors import SigntokError
+from signtok.core.report import log
+
+HOST = "127.0.0.1"
+
+
+def serve(model: str | Path, *, port: int = 8765, max_mb: float = 200) -> None:
+    """Run until interrupted. Port 0 takes any free one."""
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise SigntokError("The page needs the 'web' extra. Install it with: pip install 'signtok[web]'")
+    if not 0 < max_mb < 1e6:
+        raise SigntokError(f"--max-mb is {max_mb:g}. Give the largest upload in megabytes, above 0.")
+    import uvicorn
+
+    from signtok.web.app import create_app
+
+    app = create_app(model, round(max_mb * 1e6))
+    try:
+        listener = socket.create_server((HOST, port))
+    except (OSError, OverflowError) as error:
+        raise SigntokError(f"Cannot listen on port {port} ({error}). Give another --port.") from error
+    with listener:
+        log.info("Open http://%s:%d in a browser. Ctrl-C stops the server.", *listener.getsockname())
+        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1)
+        try:
+            uvicorn.Server(config).run([listener])
+        except KeyboardInterrupt:
+            log.info("Stopped.")

@@ -1,0 +1,18 @@
+export const element = (id) => document.getElementById(id);
+
+export function make(tag, properties = {}, style = {}) {
+  const made = Object.assign(document.createElement(tag), properties);
+  Object.assign(made.style, style);
+  return made;
+}
+
+export function clock(seconds) {
+  const tenths = Math.round(10 * seconds);
+  return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
+}
+
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  make("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

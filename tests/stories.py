@@ -1,0 +1,58 @@
+"""Long videos, unruly vocabularies and servers, for the tests of what people use."""
+
+import csv
+import json
+import shutil
+import socket
+import threading
+from contextlib import contextmanager
+
+import numpy as np
+import uvicorn
+from support import frames_of
+
+from signtok.media import write_video
+from signtok.web.app import create_app
+
+UNRULY = "=1+1<script>alert(1)</script>-->&amp;"
+
+
+def sentences_of(corpus, count):
+    with corpus.open(newline="") as file:
+        return [(corpus.parent / row["video"], row["text"]) for row in csv.DictReader(file)][:count]
+
+
+def write_story(path, videos):
+    """The clips, each followed by 0.8 s of a still hand or of none. Returns their times."""
+    frames, spans = [], []
+    for number, video in enumerate(videos):
+        own = frames_of(video)
+        spans.append((len(frames) / 25, (len(frames) + len(own)) / 25))
+        frames += own + [np.full_like(own[0], 90) if number % 2 else own[-1]] * 20
+    write_video(path, frames, 25)
+    return spans
+
+
+def unruly_copy(model, folder, sure=True):
+    """A model that says UNRULY for "the", and is always or never sure."""
+    shutil.copytree(model, folder)
+    words = folder / "vocabulary.json"
+    words.write_text(words.read_text().replace('"the"', json.dumps(UNRULY)))
+    card = json.loads((folder / "model.json").read_text())
+    card["calibration"]["unsure_below"], card["familiar_within"] = 0 if sure else 1.1, None
+    (folder / "model.json").write_text(json.dumps(card))
+    return folder
+
+
+@contextmanager
+def running(model, most_bytes=1_000_000):
+    """Yields the address of a server in this process."""
+    server = uvicorn.Server(uvicorn.Config(create_app(model, most_bytes), log_level="warning", ws="none"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            yield "http://{}:{}".format(*listener.getsockname())
+        finally:
+            server.should_exit = True
+            thread.join()
