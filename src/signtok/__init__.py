@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from signtok.core.source import CorpusSource
     from signtok.core.tokens import Tokens
     from signtok.core.translation import Translation
+    from signtok.experiments.grid import grid
 
 __all__ = [
     "CorpusSource",
@@ -26,6 +27,7 @@ __all__ = [
     "cache_fetch",
     "cache_info",
     "check",
+    "grid",
     "handshape_evaluate",
     "handshape_refine",
     "handshape_train",
@@ -50,6 +52,7 @@ _HOMES = {
     "core.translation": ("Translation",),
     "core.source": ("CorpusSource",),
     "core.tokens": ("Tokens",),
+    "experiments.grid": ("grid",),
 }
 
 

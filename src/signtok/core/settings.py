@@ -28,6 +28,8 @@ class TokenizerSettings(Section):
     normalize: Literal["signer", "object2d"] = "signer"
     column: str = "gloss"
     tracker: TrackerSettings = TrackerSettings()
+    fill_gaps: Annotated[float, Field(ge=0, le=10)] = 0.0
+    smooth: Annotated[float, Field(ge=0, le=10)] = 0.0
     # Networks that read pictures.
     backbone: str | None = None
     size: PictureSize | None = None
@@ -86,6 +88,7 @@ class TrainingSettings(Section):
     steps: PositiveInt | None = None
     members: Annotated[int, Field(ge=1, le=64)] = 2
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    split_seed: int = 0
     optimizer: Literal["muon", "adam", "sgd"] = "muon"
     learning_rate: PositiveFloat = 5e-3
     schedule: Literal["linear", "constant", "ganin"] = "linear"
@@ -135,7 +138,7 @@ class HandshapeSettings(Section):
     weights: str | None = None
     batch: Annotated[int, Field(ge=2, le=4096)] = 32
     colour: bool = True
-    geometry: Amount = 1.0
+    geometry: Amount = 1.5
     mirror: Weight = 0.3
     dropout: Share = 0.3
     also_weight: Amount = 0.1

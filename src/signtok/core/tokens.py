@@ -6,6 +6,8 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
+SIGNER_FRAMES = 3  # A hand in fewer frames than this, or than a third of a short clip, is a fluke.
+
 Parts = dict[str, np.ndarray]
 """A clip's values by span: (steps, points, 4) for points, (steps, size) for features."""
 
@@ -21,10 +23,13 @@ class Array(Protocol):
 
 @dataclass(frozen=True)
 class Span:
-    """A named run of channels. Points take four each: x, y, z and confidence."""
+    """A named run of channels. Points take four each: x, y, z and confidence.
+
+    Pixels are always the only span, and their `size` is the side of the picture.
+    """
 
     part: str
-    kind: Literal["points", "features", "symbols"]
+    kind: Literal["points", "features", "symbols", "pixels"]
     size: int
     side: str | None = None
     mirror_order: tuple[int, ...] = ()  # Where points go in a mirror, if they change places.
@@ -57,7 +62,7 @@ class Tokens:
 
     @property
     def values(self) -> np.ndarray:
-        """(steps, channels), float16; or (steps,), strings, for symbols."""
+        """(steps, channels), float16; (steps,), strings, for symbols; (steps, size, size, 3) for pixels."""
         return np.asarray(self.array)
 
     def parts(self) -> Parts:
@@ -69,6 +74,11 @@ class Tokens:
             parts[span.name] = part
             start += span.size
         return parts
+
+
+def shows_signer(has_hand: np.ndarray) -> bool:
+    """has_hand: (frames,), bool."""
+    return bool(has_hand.sum() >= min(SIGNER_FRAMES, len(has_hand) / 3))
 
 
 def can_mirror(spans: Sequence[Span]) -> bool:

@@ -1,7 +1,9 @@
 """The plot of a run."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from signtok.core.files import replacing, write_json
 
@@ -16,20 +18,33 @@ LABELS = {
 
 def save_curves(folder: Path, curves: Sequence[Sequence[dict[str, float]]], each: str = "Member") -> None:
     """curves: each member's points."""
+    write_json(folder / "curves.json", curves)
+    with replacing(folder / "curves.png") as scratch:
+        draw_curves({f"{each} {number}": curve for number, curve in enumerate(curves, 1)}).savefig(
+            scratch, dpi=110
+        )
+
+
+def draw_curves(curves: Mapping[str, Sequence[dict[str, float]]]) -> Any:
+    """A matplotlib figure of named curves."""
     from matplotlib.figure import Figure  # Slow to import, and workers never need it.
 
-    write_json(folder / "curves.json", curves)
-    names = [name for name in LABELS if name in curves[0][0]]
-    figure = Figure(figsize=(5 * len(names), 3.6), layout="constrained")
+    names = [name for name in LABELS if any(name in curve[0] for curve in curves.values())]
+    figure = Figure(figsize=(5 * len(names) + 2, max(3.6, 0.23 * len(curves))), layout="constrained")
     for axes, name in zip(figure.subplots(1, len(names), squeeze=False)[0], names, strict=True):
-        for number, curve in enumerate(curves, 1):
-            epochs, values = [point["epoch"] for point in curve], [point[name] for point in curve]
-            axes.plot(epochs, values, marker=".", label=f"{each} {number}")
+        for number, curve in enumerate(curves.values()):
+            epochs, values = (
+                [point["epoch"] for point in curve],
+                [point.get(name, math.nan) for point in curve],
+            )
+            axes.plot(
+                epochs, values, marker=".", color=f"C{number}", linestyle=("-", "--", ":")[number // 10 % 3]
+            )
         axes.set(title=LABELS[name], xlabel="Epoch", ylim=(0, None))
         axes.grid(alpha=0.3)
-    figure.axes[0].legend(frameon=False)
-    with replacing(folder / "curves.png") as scratch:
-        figure.savefig(scratch, dpi=110)
+    labels = [label.replace("$", r"\$") for label in curves]  # Not mathematics.
+    figure.legend(figure.axes[0].lines, labels, loc="outside right upper", frameon=False, fontsize=9)
+    return figure
 
 
 def describe_point(point: dict[str, float]) -> str:

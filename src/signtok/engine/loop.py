@@ -20,6 +20,7 @@ from signtok.core.errors import SigntokError
 from signtok.core.files import replacing
 from signtok.core.settings import TrainingSettings
 from signtok.engine.muon import Muon
+from signtok.engine.team import Team, team
 from signtok.runtime.devices import fast_dtype, fast_math, keep_freed_memory
 
 CHECKPOINT_SECONDS = 45
@@ -35,6 +36,9 @@ class Task(Protocol):
         """One epoch."""
 
     def loss(self, network: Any, batch: Any, rng: np.random.Generator) -> Tensor: ...
+
+    def weight(self, batch: Any) -> float:
+        """What the batch's summed loss is divided by. Only runs of several processes ask."""
 
     def validate(self, network: Any) -> dict[str, float]: ...
 
@@ -90,7 +94,7 @@ class Trainer:
         self.device = self.weights[0].device
         self.dtype = fast_dtype(self.device, settings.precision)
         self.optimizers = self._build_optimizers({id(table) for table in tables})
-        self.status = Status()
+        self.status, self.team = Status(), Team()
         own = network.state_dict()
         self._averaged_pairs = [
             (tensor, own[name])
@@ -105,44 +109,54 @@ class Trainer:
         checkpoint: Path | None = None,
         report: Callable[[Status], None] = lambda status: None,
     ) -> nn.Module:
-        """Train, going on from `checkpoint` if it exists. Returns the network with averaged weights."""
+        """Train, going on from `checkpoint` if it exists. Returns the network with averaged weights.
+
+        Under torchrun, a step takes one batch for each process.
+        """
+        self.team = team()
         if checkpoint and checkpoint.exists():
             self._load(checkpoint)
+        self.team.meet()
         status = self.status
         saved = time.monotonic()
         began = saved - status.seconds
         batches: Sequence[Any] = ()
         while status.progress < 1:
             batches = batches or task.batches(np.random.default_rng([*self.seed, 0, status.epoch]))
-            status.losses.append(self.step(task, batches[status.batch]))
-            status.batch += 1
+            own = status.batch + self.team.rank
+            status.losses.append(self.step(task, batches[min(own, len(batches) - 1)], own < len(batches)))
+            status.batch = min(status.batch + self.team.size, len(batches))
             epochs = status.epoch + status.batch / len(batches)
             if status.batch == len(batches):
                 status.epoch, status.batch, batches = status.epoch + 1, 0, ()
 
-            status.seconds, before = time.monotonic() - began, status.progress
+            status.seconds, before = self.team.leaders(lambda: time.monotonic() - began), status.progress
             spent = (epochs, budget.epochs), (status.step, budget.steps), (status.seconds, budget.seconds)
             status.progress = min(1.0, max(done / limit for done, limit in spent if limit))
             if status.step % AVERAGE_EVERY == 0 or status.progress == 1:
                 self._average(AVERAGE_EVERY * (status.progress - before))
             if int(status.progress * VALIDATIONS) > int(before * VALIDATIONS):
                 point = {"step": status.step, "epoch": epochs, "loss": float(np.mean(status.losses))}
-                status.curve.append(point | task.validate(self.averaged))
+                status.curve.append(point | (task.validate(self.averaged) if self.team.leads else {}))
                 status.losses = []
-            if checkpoint and (status.progress == 1 or time.monotonic() - saved > CHECKPOINT_SECONDS):
+            due = status.progress == 1 or time.monotonic() - saved > CHECKPOINT_SECONDS
+            if checkpoint and due and self.team.leads:
                 self._save(checkpoint)
                 saved = time.monotonic()
             report(status)
         return self.averaged
 
-    def step(self, task: Task, batch: Any) -> float:
+    def step(self, task: Task, batch: Any, counts: bool = True) -> float:
+        """A batch does not count if it only fills a process's place at the end of an epoch."""
         # Seeding each step by its number makes a resumed run equal an unbroken one.
-        rng = np.random.default_rng([*self.seed, 1, self.status.step])
+        rng = np.random.default_rng([*self.seed, 1 + self.team.rank, self.status.step])
         torch.manual_seed(int(rng.integers(1 << 62)))
         self.network.train()
         with fast_math(self.device, self.settings.precision):
             loss = task.loss(self.network, batch, rng)
         loss.backward()
+        if self.team.size > 1:
+            loss = self.team.average(self.weights, loss, task.weight(batch) * counts)
         norm = float(nn.utils.clip_grad_norm_(self.weights, self.settings.clip_norm, foreach=True))
         if not math.isfinite(loss.item() + norm):
             raise SigntokError(

@@ -10,8 +10,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from signtok.core.errors import SigntokError
-from signtok.core.files import write_json
+from signtok.core.files import digest, write_json
 from signtok.engine.loop import Budget, Plan
+from signtok.engine.team import team
 
 UNFINISHED = "signtok-checkpoints"  # Deleted at the end, so it must be no name that a user would choose.
 
@@ -40,6 +41,9 @@ class Workspace:
     @contextmanager
     def held(self) -> Iterator[None]:
         """One run at a time. The checkpoints go only when the block succeeds."""
+        if not team().leads:
+            yield
+            return
         self.check()
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -54,6 +58,9 @@ class Workspace:
 
     def plan(self, identity: str, make: Callable[[], Plan]) -> Plan:
         """The interrupted run's plan, if it had the same data and settings; else a new one."""
+        return team().leaders(lambda: self._plan(digest(identity, team().size), make))
+
+    def _plan(self, identity: str, make: Callable[[], Plan]) -> Plan:
         path = self.folder / "plan.json"
         with suppress(FileNotFoundError):
             saved = json.loads(path.read_bytes())

@@ -76,8 +76,8 @@ def _loaders() -> tuple[ThreadPoolExecutor, int]:
 class ReadAhead(Sequence[Batch], Generic[Batch]):
     """Asking for a batch starts the next ones. Each depends only on its number, so any can come first."""
 
-    def __init__(self, make: Callable[[int], Batch], count: int) -> None:
-        self._make, self._count = make, count
+    def __init__(self, make: Callable[[int], Batch], count: int, stride: int = 1) -> None:
+        self._make, self._count, self._stride = make, count, stride
         self._started: dict[int, Future[Batch]] = {}
 
     def __len__(self) -> int:
@@ -87,7 +87,7 @@ class ReadAhead(Sequence[Batch], Generic[Batch]):
         if not 0 <= number < self._count:
             raise IndexError(number)
         pool, ahead = _loaders()
-        for coming in range(number, min(number + ahead + 1, self._count)):
+        for coming in range(number, self._count, self._stride)[: ahead + 1]:
             if coming not in self._started:
                 self._started[coming] = pool.submit(self._make, coming)
         return self._started.pop(number).result()

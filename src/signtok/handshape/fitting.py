@@ -7,18 +7,18 @@ import torch
 
 from signtok.core.config import with_defaults
 from signtok.core.handshape import HandshapeCard
-from signtok.core.report import log, progress
 from signtok.core.settings import HandshapeSettings
-from signtok.engine.curves import describe_point
 from signtok.engine.loop import Budget, Status, Trainer
+from signtok.engine.showing import shown
+from signtok.engine.team import team
 from signtok.engine.workers import core_count
 from signtok.handshape.network import HandshapeNetwork
 from signtok.handshape.task import HandshapeTask
 from signtok.networks.backbones import RANDOM, Backbone, backbone_file, check_supplied, native_size
 from signtok.runtime.devices import choose_device
 
-EPOCHS, STEPS = 10, (150, 20_000)  # The default length of a run, and its limits.
-LONGEST_RUN = 3  # Times that length, however many minutes there are.
+EPOCHS, STEPS = 6, (150, 20_000)  # The default length of a run, and its limits.
+LONGEST_RUN = 2  # Times that length, however many minutes there are.
 SETUP_SHARE = 0.02
 DEFAULTS = {
     "training.optimizer": "adam",
@@ -40,14 +40,19 @@ ADVERSARIAL = {
 def complete_settings(asked: HandshapeSettings, adapts: bool = False) -> HandshapeSettings:
     check_supplied(asked.backbone, asked.weights, "weights")
     size = asked.size or native_size(asked.backbone)
-    return with_defaults(asked, DEFAULTS | (ADVERSARIAL if adapts else {})).model_copy(update={"size": size})
+    # The tracker's network knows hands already, and soon forgets those that the set does not show.
+    gentle = {"training.backbone_rate": 0.04} if asked.backbone == "tracker" else {}
+    return with_defaults(asked, DEFAULTS | gentle | (ADVERSARIAL if adapts else {})).model_copy(
+        update={"size": size}
+    )
 
 
 def first_network(
     settings: HandshapeSettings, classes: list[list[str]], adapts: bool = False
 ) -> HandshapeNetwork:
     assert settings.size is not None
-    torch.set_num_threads(core_count())
+    if team().size == 1:
+        torch.set_num_threads(core_count())
     # The card is for others to read, and a path on this machine is not.
     kept = settings.model_copy(update={"weights": settings.weights and Path(settings.weights).name})
     card, device = (
@@ -80,15 +85,6 @@ def fit(network: HandshapeNetwork, task: HandshapeTask, budget: Budget, checkpoi
     training = task.card.settings.training
     trainer = Trainer(network, [], training, [training.seed, *checkpoint.name.encode()])
     task.progress = lambda: trainer.status.progress
-    shown = 0
-    with progress("Training", 1) as show:
-
-        def report(status: Status) -> None:
-            nonlocal shown
-            show(status.progress)
-            for point in status.curve[shown:]:
-                log.info("%s", describe_point(point).capitalize())
-            shown = len(status.curve)
-
+    with shown("Training") as report:
         network.load_state_dict(trainer.fit(task, budget, checkpoint, report).state_dict())
     return trainer.status

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,12 @@ from signtok.corpora import read_corpus
 from signtok.corpora.images import JUNK
 from signtok.engine.curves import save_curves
 from signtok.engine.loop import Plan, saved_status
+from signtok.engine.team import team
 from signtok.engine.workspace import Workspace
 from signtok.handshape.alignment import align, flat_start
 from signtok.handshape.fitting import complete_settings, first_network, fit, plan_budget
-from signtok.handshape.patches import clip_patches
+from signtok.handshape.network import HandshapeNetwork
+from signtok.handshape.patches import Patches, clip_patches
 from signtok.handshape.task import HandshapeTask, Labelled, log_probabilities
 
 EPOCHS_A_ROUND = (
@@ -44,7 +47,8 @@ def refine_handshapes(
     classes = [JUNK, *sorted({shape for sequence in sequences for shape in sequence} - {JUNK})]
     network = first_network(settings, [classes])
 
-    patches, counts = clip_patches(clips)
+    with team().leader_first():
+        patches, counts = clip_patches(clips)
     usable = _usable(clips, sequences, counts, corpus)
     patches, counts = patches.take(np.repeat(usable, counts)), counts[usable]
     numbers = {name: number for number, name in enumerate(classes)}
@@ -65,12 +69,10 @@ def refine_handshapes(
         for number, checkpoint in enumerate(checkpoints):
             if number:
                 kept = workspace.folder / f"{number}.labels.npy"
-                if not kept.exists():
-                    # Balanced batches have already divided the classes' priors out of these.
-                    by_clip = np.split(log_probabilities(network, patches), counts.cumsum()[:-1])
-                    with replacing(kept) as scratch:
-                        np.save(scratch, np.concatenate(list(map(align, by_clip, shapes))))
-                labels, before = np.load(kept), labels
+                before, labels = (
+                    labels,
+                    team().leaders(partial(_realigned, network, patches, counts, shapes, kept)),
+                )
                 changed.append(float(np.mean(labels != before)))
                 log.info("Alignment %d changed the label of %.0f%% of frames", number, 100 * changed[-1])
             curves.append(
@@ -78,6 +80,8 @@ def refine_handshapes(
                     network, HandshapeTask(network.card, [Labelled(patches, labels)]), budget, checkpoint
                 ).curve
             )
+        if not team().leads:
+            return {}
         save_curves(out, curves, "Round")
         network.save(out, network.card)
     return {
@@ -88,6 +92,18 @@ def refine_handshapes(
         "changed": changed,
         "resumed_from_step": resumed_from_step,
     }
+
+
+def _realigned(
+    network: HandshapeNetwork, patches: Patches, counts: np.ndarray, shapes: Sequence[np.ndarray], kept: Path
+) -> np.ndarray:
+    """Each frame's label (frames,), saved as `kept` for a run that is interrupted."""
+    if not kept.exists():
+        # Balanced batches have already divided the classes' priors out of these.
+        by_clip = np.split(log_probabilities(network, patches), counts.cumsum()[:-1])
+        with replacing(kept) as scratch:
+            np.save(scratch, np.concatenate(list(map(align, by_clip, shapes))))
+    return np.load(kept)
 
 
 def split_shapes(cells: Sequence[str], unit: str | None) -> list[list[str]]:

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from signtok.core.handshape import HandshapeCard
+from signtok.engine.team import team
 from signtok.handshape.batches import ReadAhead, augmented, balanced_order, plain_batches
 from signtok.handshape.network import HandshapeNetwork, reverse_gradient
 from signtok.handshape.patches import Patches
@@ -58,7 +59,7 @@ class HandshapeTask:
             labels = [torch.from_numpy(source.labels[indices]) for source, indices in chosen]
             return Batch(torch.from_numpy(np.stack(pictures)), labels[: len(self.sets)])
 
-        return ReadAhead(make, count)
+        return ReadAhead(make, count, team().size)
 
     def loss(self, network: HandshapeNetwork, batch: Batch, rng: np.random.Generator) -> Tensor:
         settings, sizes = self.card.settings, [len(labels) for labels in batch.labels]

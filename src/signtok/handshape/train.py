@@ -12,6 +12,7 @@ from signtok.core.settings import HandshapeSettings
 from signtok.core.source import CorpusSource
 from signtok.engine.curves import save_curves
 from signtok.engine.loop import Plan, saved_status
+from signtok.engine.team import team
 from signtok.engine.workspace import Workspace
 from signtok.handshape.fitting import complete_settings, first_network, fit, plan_budget
 from signtok.handshape.patches import image_patches
@@ -38,7 +39,10 @@ def train_handshapes(
     network = first_network(settings, [class_names(images) for images in sets], adapt_to is not None)
 
     # All at once, so that one message lists every unreadable image.
-    everything, labelled, start = image_patches([image for images in sets for image in images]), [], 0
+    with team().leader_first():
+        everything = image_patches([image for images in sets for image in images])
+        target = adapt_to and target_patches(adapt_to)
+    labelled, start = [], 0
     for images, names in zip(sets, network.card.classes, strict=True):
         labelled.append(
             Labelled(everything.take(range(start, start + len(images))), class_numbers(images, names))
@@ -51,7 +55,6 @@ def train_handshapes(
     others = [
         Labelled(one.patches.take(one.labels >= 0), one.labels[one.labels >= 0]) for one in labelled[1:]
     ]
-    target = adapt_to and target_patches(adapt_to)
     task = HandshapeTask(network.card, [main, *others], dev if is_dev.any() else None, target)
 
     began = time.monotonic()
@@ -66,6 +69,8 @@ def train_handshapes(
             f"{len(network.card.classes[0])} classes, on {network.device.type}"
         )
         status = fit(network, task, budget, checkpoint)
+        if not team().leads:
+            return {}
         scores = top_scores(log_probabilities(network, dev.patches), dev.labels) if task.dev else {}
         scores["count"] = len(dev.labels)
         save_curves(out, [status.curve])

@@ -127,7 +127,8 @@ def _known(name: str) -> str:
     """timm would also follow a name such as hf-hub:... or local-dir:..., which a model's card must not do."""
     names = _timm().list_models() + _timm().list_pretrained()
     if name not in names:
-        hint = suggest(name, [*TO_SUPPLY, "tracker", *names])[:80]
+        hint = suggest(name, [*TO_SUPPLY, "tracker", *names])
+        hint = hint if len(hint) < 100 else "Name one of timm.list_models(), such as resnet18."
         raise SigntokError(f"'{name}' is not a network of timm. {hint}")
     return name
 

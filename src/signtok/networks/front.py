@@ -9,7 +9,8 @@ from torch.nn import functional
 from signtok.core.settings import TranslatorSettings
 from signtok.core.tokens import Span
 from signtok.networks.geometry import describe_points
-from signtok.networks.layers import ConvBlock, Dropout, length_mask
+from signtok.networks.layers import ConvBlock, Dropout, length_mask, mean_and_scale
+from signtok.networks.pixels import PixelEmbedding
 from signtok.networks.source import Source, SourceFormat
 
 OUTLIER = 6.0  # In standard deviations.
@@ -54,10 +55,7 @@ class PartEmbedding(nn.Module):
         if len(rows) < 2:
             self.scale.zero_()
         else:
-            spread = rows.std(dim=0)
-            self.mean.copy_(rows.mean(dim=0))
-            # The floor keeps a channel that hardly varied in training from exploding later.
-            self.scale.copy_(1 / (spread + 0.1 * spread.mean() + 1e-6))
+            self.mean, self.scale = mean_and_scale(rows)
 
     def forward(self, part: Tensor, side: str | None) -> Tensor:
         if not self.scale.any():
@@ -87,7 +85,8 @@ class VectorEmbedding(nn.Module):
         )
         self.join = nn.Linear(sum(widths), settings.width)
 
-    def standardize_by(self, sources: Sequence[Source]) -> None:
+    def standardize_by(self, sources: Iterable[Source]) -> None:
+        sources = list(sources)
         for part, embedding in self.parts.items():
             assert isinstance(embedding, PartEmbedding)
             spans = [span for span in self.spans if span.part == part]
@@ -103,19 +102,21 @@ class FrontEnd(nn.Module):
     def __init__(self, source: SourceFormat, settings: TranslatorSettings) -> None:
         super().__init__()
         width, self.shorten = settings.width, settings.shorten
-        self.embedding = (
-            SymbolEmbedding(len(source.symbols), width)
-            if source.symbols
-            else VectorEmbedding(source.spans, settings)
-        )
+        self.embedding: nn.Module
+        if source.symbols:
+            self.embedding = SymbolEmbedding(len(source.symbols), width)
+        elif source.pictures:
+            self.embedding = PixelEmbedding(source.pictures, settings)
+        else:
+            self.embedding = VectorEmbedding(source.spans, settings)
         self.fold = nn.Linear(self.shorten * width, width) if self.shorten > 1 else nn.Identity()
         self.norm = nn.Identity() if source.symbols else nn.LayerNorm(width)
         self.blocks = nn.ModuleList(ConvBlock(width, settings.dropout) for _ in range(settings.conv_blocks))
 
     def standardize_by(self, sources: Iterable[Source]) -> None:
-        """Take each channel's mean and spread from a sample of the training clips."""
-        if isinstance(self.embedding, VectorEmbedding):
-            self.embedding.standardize_by(list(sources))
+        """Before training: take each channel's mean and spread from a sample of the training clips."""
+        if isinstance(self.embedding, VectorEmbedding | PixelEmbedding):
+            self.embedding.standardize_by(sources)
 
     def forward(self, source: Source) -> tuple[Tensor, Tensor]:
         """States (clips, steps, width) and their lengths (clips,), both after shortening."""

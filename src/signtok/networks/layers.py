@@ -59,6 +59,13 @@ def sinusoids(start: int, count: int, like: Tensor) -> Tensor:
     return torch.cat([angles.sin(), angles.cos()], dim=1).to(like)
 
 
+def mean_and_scale(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """What standardizes each channel of (rows, channels)."""
+    spread = rows.std(dim=0)
+    # The floor keeps a channel that hardly varied in training from exploding later.
+    return rows.mean(dim=0), 1 / (spread + 0.1 * spread.mean() + 1e-6)
+
+
 def length_mask(lengths: Tensor, steps: int) -> Tensor:
     """(clips, steps), bool: True on real steps, False on padding."""
     return torch.arange(steps, device=lengths.device) < lengths[:, None]

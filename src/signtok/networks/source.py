@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from signtok.core.settings import TokenizerSettings
 from signtok.core.tokens import Parts, Span, Tokens, can_mirror, hand_activity, mirror
 from signtok.text import Vocabulary
 
@@ -40,6 +41,7 @@ class SourceFormat:
 
     spans: tuple[Span, ...]
     symbols: Vocabulary | None = None
+    pictures: TokenizerSettings | None = None  # For pixels: names the network that reads them.
 
     def parts(self, tokens: Tokens) -> Parts:
         """Symbols become their numbers, (steps,)."""

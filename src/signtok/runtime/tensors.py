@@ -10,10 +10,11 @@ from signtok.core.errors import SigntokError
 from signtok.core.files import replacing
 
 
-def save_weights(network: nn.Module, path: Path) -> None:
+def save_weights(network: nn.Module, path: Path, facts: str | None = None) -> None:
+    """`facts` is kept in the file's header, under that name."""
     with replacing(path) as scratch:
         try:
-            save_model(network, str(scratch))
+            save_model(network, str(scratch), {"facts": facts} if facts else None)
         except SafetensorError as error:
             raise SigntokError(
                 f"Cannot write {path} ({error}). Make room, and run the same command."

@@ -1,42 +1,36 @@
 """Frozen functions from a clip to a sequence of vectors or symbols."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from signtok.core.errors import SigntokError
-from signtok.core.records import Clip
 from signtok.core.settings import TokenizerSettings
+from signtok.core.steadying import Steadying
+from signtok.networks.frozen import FrozenNetwork
 from signtok.tokenizers.base import Tokenizer
 from signtok.tokenizers.batch import tokenize_clips
+from signtok.tokenizers.cnn import Cnn
 from signtok.tokenizers.features import Features
 from signtok.tokenizers.fused import Fused
+from signtok.tokenizers.handshape import Handshape
+from signtok.tokenizers.i3d import I3d
 from signtok.tokenizers.joined import Joined
 from signtok.tokenizers.keypoints import Keypoints
+from signtok.tokenizers.pixels import Pixels
+from signtok.tokenizers.settle import with_default_kinds
 from signtok.tokenizers.symbols import Symbols
 
 __all__ = ["Tokenizer", "build_tokenizer", "tokenize_clips", "with_default_kinds"]
 
-
-def with_default_kinds(
-    settings: Sequence[TokenizerSettings], clips: Sequence[Clip]
-) -> list[TokenizerSettings]:
-    """Naming a column asks for symbols. Otherwise the kind follows from what the corpus holds."""
-    held = {"video": "fused", "pose": "keypoints", "features": "features"}
-    default = next(
-        (kind for column, kind in held.items() if any(getattr(clip, column) for clip in clips)), None
-    )
-    return [
-        one.model_copy(
-            update={"kind": one.kind or (None if "column" in one.model_fields_set else default) or "symbols"}
-        )
-        for one in settings
-    ]
+_NETWORKS = {"cnn": Cnn, "handshape": Handshape, "i3d": I3d}
 
 
 def build_tokenizer(settings: Sequence[TokenizerSettings]) -> Tokenizer:
+    """From settings that `with_default_kinds` or a model gave."""
     if len(settings) > 1:
-        if any(one.kind == "symbols" for one in settings):
+        if alone := {"symbols", "glosses", "pixels"}.intersection(str(one.kind) for one in settings):
             raise SigntokError(
-                "Symbols cannot be joined with other tokens. Remove them from the 'tokenizer' list."
+                f"{min(alone).title()} cannot be joined with other tokens. Remove them from the 'tokenizer' list."
             )
         return Joined([build_tokenizer([one]) for one in settings])
     (one,) = settings
@@ -44,4 +38,36 @@ def build_tokenizer(settings: Sequence[TokenizerSettings]) -> Tokenizer:
         return Symbols(one.column.lower())
     if one.kind == "features":
         return Features()
-    return Keypoints(one) if one.kind == "keypoints" else Fused(one)
+    if one.kind == "pixels":
+        return Pixels(one)
+    if one.kind == "glosses":
+        return _glosses(one)
+    if one.kind in _NETWORKS:
+        return _NETWORKS[one.kind](one, _network(one))
+    return (Keypoints if one.kind == "keypoints" else Fused)(one, Steadying(one.smooth, one.fill_gaps))
+
+
+def frames_for(glosses: TokenizerSettings) -> Tokenizer:
+    """The tokenizer whose tokens the gloss recognizer reads."""
+    return build_tokenizer([glosses.model_copy(update={"kind": glosses.reads})])
+
+
+def _glosses(settings: TokenizerSettings) -> Tokenizer:
+    from signtok.tokenizers.glosses import Glosses  # Most kinds do without torch.
+
+    if not Path(settings.recognizer or "").is_file():
+        raise SigntokError(
+            "The 'glosses' tokenizer needs a recognizer, which 'signtok train' makes. "
+            "Name a model's recognizer.safetensors with --set tokenizer.recognizer=PATH."
+        )
+    return Glosses(frames_for(settings), Path(settings.recognizer or ""))
+
+
+def _network(settings: TokenizerSettings) -> FrozenNetwork:
+    from signtok.runtime.devices import choose_device
+
+    assert settings.backbone and settings.size and settings.weights
+    gpu = "cuda" if choose_device().type == "cuda" else None
+    return FrozenNetwork(
+        settings.backbone, settings.size, Path(settings.weights), settings.kind == "i3d", gpu
+    )

@@ -20,11 +20,11 @@ class Work:
     seconds: float = 0.0  # On one core.
     size: float = 0.0  # Bytes in the store.
     needs_tracker: bool = False
+    on_gpu: bool = False
 
     def __add__(self, other: "Work") -> "Work":
-        return Work(
-            self.seconds + other.seconds, self.size + other.size, self.needs_tracker or other.needs_tracker
-        )
+        flags = self.needs_tracker or other.needs_tracker, self.on_gpu or other.on_gpu
+        return Work(self.seconds + other.seconds, self.size + other.size, *flags)
 
 
 def tracking_work(frames: float) -> Work:

@@ -68,10 +68,16 @@ def region_pictures(
     clip: Clip, fps: float, region: str, size: int, framings: np.ndarray | None
 ) -> Iterator[np.ndarray]:
     """A picture (size, size, 3) for each frame: all of it, the dominant hand, or both hands side by side."""
-    if region == "full":
-        yield from (shrink(image, size) for image in read_frames(clip, fps))
-        return
-    assert framings is not None
+    if framings is None or region == "full":
+        return (shrink(image, size) for image in read_frames(clip, fps))
+    return (
+        shrink(np.hstack(list(hands)), size) for hands in hand_pictures(clip, fps, region, size, framings)
+    )
+
+
+def hand_pictures(
+    clip: Clip, fps: float, region: str, size: int, framings: np.ndarray
+) -> Iterator[np.ndarray]:
+    """(hands, size, size, 3) for each frame: the dominant hand and, for `both`, the other."""
     for image, pair in zip(read_frames(clip, fps), framings[:, : 2 if region == "both" else 1], strict=True):
-        hands = np.hstack([Framing(*framing).cut(image, size) for framing in pair.tolist()])
-        yield shrink(hands, size)
+        yield np.stack([Framing(*framing).cut(image, size) for framing in pair.tolist()])

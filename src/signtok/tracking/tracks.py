@@ -15,6 +15,7 @@ from signtok.store import Store, StoredArray
 from signtok.tracking.tracker import Tracker
 
 RECIPE = 1  # Raise it with any change to what the tracker gives, and keep the old one for saved models.
+SAMPLES_A_SECOND = 5
 SECONDS_A_FRAME = 0.012  # A rough cost on one laptop core, for estimates.
 
 
@@ -30,6 +31,12 @@ def track_clip(clip: Clip, settings: TrackerSettings, fps: float, store: Store) 
         cv2.setNumThreads(1)  # On crops this small, more threads only add waiting.
         stored = store.put("tracks", key, Tracker(settings).track(read_frames(clip, fps)), {})
     return Track(stored, fps)
+
+
+def any_hand(clip: Clip, settings: TrackerSettings) -> bool:
+    """Whether any of a few frames a second shows a hand. It stops at the first, so it costs next to nothing."""
+    samples = read_frames(clip, SAMPLES_A_SECOND)
+    return any((next(Tracker(settings).track([image]))["presence"] > FOUND).any() for image in samples)
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,21 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from signtok.core.errors import SigntokError
+import numpy as np
+
+from signtok.core.errors import SigntokError, raise_all
 from signtok.core.files import digest
 from signtok.core.records import Clip
 from signtok.core.report import log
 from signtok.core.settings import Settings, TokenizerSettings
+from signtok.core.source import CorpusLike
 from signtok.core.tokens import Tokens
 from signtok.corpora import assign_splits, read_corpus, select_split
 from signtok.corpora.splits import with_splits
 from signtok.model.model import check_spans
-from signtok.tokenizers import build_tokenizer, tokenize_clips, with_default_kinds
+from signtok.tokenizers import build_tokenizer, frames_for, tokenize_clips, with_default_kinds
+from signtok.tokenizers.pixels import Crops
 from signtok.training.task import Example
 
 CAN_SPARE_DEV = 30  # Training clips.
@@ -32,28 +35,65 @@ class Data:
     def sketch(self) -> str:
         """Covers enough of each example to tell whether an interrupted run had the same ones."""
         rows = [
-            (one.text, len(one.tokens), zlib.crc32(one.tokens.values[:: 1 + len(one.tokens) // 8].tobytes()))
-            for one in self.train + self.dev
+            (one.text, one.gloss, len(one.tokens), _checksum(one.tokens)) for one in self.train + self.dev
         ]
         return digest(self.fingerprint, len(self.train), rows)
 
+    @property
+    def needs_recognizer(self) -> bool:
+        """If so, the tokens are still those that the recognizer will read."""
+        return _lacks_recognizer(self.tokenizers)
 
-def prepare_data(corpus: Path, asked: Settings) -> Data:
-    """Test clips are tokenized too, so that their faults show now and not after training."""
-    clips, made_splits = _read_splits(corpus, asked.training.seed)
-    tokenizers = with_default_kinds(asked.tokenizers, clips)
-    tokenizer = build_tokenizer(tokenizers)
+
+def _checksum(tokens: Tokens) -> int:
+    values = np.asarray(tokens.array.framings if isinstance(tokens.array, Crops) else tokens.array)
+    return zlib.crc32(values[:: 1 + len(values) // 8].tobytes())
+
+
+def _lacks_recognizer(tokenizers: Sequence[TokenizerSettings]) -> bool:
+    return len(tokenizers) == 1 and tokenizers[0].kind == "glosses" and not tokenizers[0].recognizer
+
+
+def prepare_data(corpus: CorpusLike, asked: Settings, settled: list[TokenizerSettings] | None = None) -> Data:
+    """Test clips are tokenized too, so that their faults show now and not after training.
+
+    `settled` are the tokenizers of a model, which then take the place of those asked for.
+    """
+    clips, made_splits = read_splits(corpus, asked.training.split_seed)
+    tokenizers = settled or with_default_kinds(asked.tokenizers, clips)
+    column = tokenizers[0].column.lower()
+    if _lacks_recognizer(tokenizers):
+        check_glosses(clips, column, corpus)
+    tokenizer = frames_for(tokenizers[0]) if _lacks_recognizer(tokenizers) else build_tokenizer(tokenizers)
     tokens = tokenize_clips(tokenizer, clips)
     check_spans(clips, tokens, Counter(one.spans for one in tokens).most_common(1)[0][0])
     _report_empty_clips(clips, tokens, corpus)
     train, dev = (
-        [Example(one, clip.text) for clip, one in zip(clips, tokens, strict=True) if clip.split == split]
+        [
+            Example(one, clip.text, clip.columns.get(column, ""))
+            for clip, one in zip(clips, tokens, strict=True)
+            if clip.split == split
+        ]
         for split in ("train", "dev")
     )
     return Data(train, dev, tokenizers, tokenizer.fingerprint, made_splits)
 
 
-def _read_splits(corpus: Path, seed: int) -> tuple[list[Clip], dict[str, str]]:
+def check_glosses(clips: Sequence[Clip], column: str, corpus: CorpusLike) -> None:
+    if column not in clips[0].columns:
+        raise SigntokError(
+            f"{corpus} has no '{column}' column to train a recognizer on. Add it, or name it with tokenizer.column."
+        )
+    raise_all(
+        [
+            clip.problem(f"'{column}' is empty. Write the glosses, or remove the row.")
+            for clip in clips
+            if clip.split in ("train", "dev") and not clip.columns.get(column)
+        ]
+    )
+
+
+def read_splits(corpus: CorpusLike, seed: int) -> tuple[list[Clip], dict[str, str]]:
     """The clips, each with its split, and the splits that had to be made."""
     clips, made = read_corpus(corpus), {}
     if clips[0].split is None:
@@ -75,7 +115,7 @@ def _read_splits(corpus: Path, seed: int) -> tuple[list[Clip], dict[str, str]]:
     return clips, made
 
 
-def _report_empty_clips(clips: Sequence[Clip], tokens: Sequence[Tokens], corpus: Path) -> None:
+def _report_empty_clips(clips: Sequence[Clip], tokens: Sequence[Tokens], corpus: CorpusLike) -> None:
     empty = [clip for clip, one in zip(clips, tokens, strict=True) if not one.has_signer]
     if len(empty) == len(clips):
         raise SigntokError(

@@ -67,6 +67,10 @@ def complete_settings(settings: Settings, examples: Sequence[Example]) -> tuple[
         "training.batch_steps": min(round(6 * math.sqrt((steps + units + 1).sum())), 4000),
         "search.max_units": min(int(1.5 * units.max()) + 5, 10_000),
     }
+    if examples[0].tokens.spans[0].kind == "pixels":
+        # A frame costs a thousand times what a stored token does, so steps must be small and members few.
+        frames = settings.tokenizers[0].frame_budget
+        rules |= {"training.members": 1, "training.batch_steps": frames // settings.translator.shorten + 1}
     settings = with_defaults(
         settings, rules | (STRONG_REGULARIZATION if len(vocabulary) > LARGE_VOCABULARY else {})
     )

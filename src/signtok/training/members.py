@@ -17,6 +17,7 @@ from signtok.core.files import write_json
 from signtok.core.report import log, progress
 from signtok.engine.curves import describe_point
 from signtok.engine.loop import Budget, Status, Trainer, saved_status
+from signtok.engine.team import team
 from signtok.engine.workers import core_count, run_jobs
 from signtok.runtime.tensors import save_weights
 from signtok.training.plan import Plan, workers_for
@@ -51,6 +52,8 @@ def train_members(
     with _showing(members):
         work = partial(_train, task, plan.budget, device)
         list(run_jobs(work, members, workers, min(core_count() // workers, MOST_THREADS)))
+    if not team().leads:
+        return []
     translators = [
         build_translator(task.settings.translator, task.source, len(task.vocabulary)) for _ in members
     ]
@@ -68,13 +71,14 @@ def _train(task: TranslationTask, budget: Budget, device: torch.device, member: 
 
     def report(status: Status) -> None:
         nonlocal reported
-        if status.progress == 1 or time.monotonic() - reported > 0.5:
+        if team().leads and (status.progress == 1 or time.monotonic() - reported > 0.5):
             reported = time.monotonic()
             write_json(member.file("status.json"), {"progress": status.progress, "curve": status.curve})
 
     averaged = trainer.fit(task, budget, member.file("checkpoint.safetensors"), report)
     report(trainer.status)
-    save_weights(averaged, member.file("weights.safetensors"))
+    if team().leads:
+        save_weights(averaged, member.file("weights.safetensors"))
 
 
 @contextmanager

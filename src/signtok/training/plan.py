@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from signtok.engine.loop import Budget, Plan, Trainer
+from signtok.engine.team import team
 from signtok.engine.workers import core_count
 from signtok.training.defaults import is_framed, useful_epochs
 from signtok.training.task import TranslationTask
@@ -21,7 +22,7 @@ PROBE_STEPS = 4
 
 def workers_for(members: int, device: torch.device) -> int:
     """Small networks use a second core badly, so each core trains a member of its own."""
-    return min(members, core_count()) if device.type == "cpu" else 1
+    return min(members, core_count()) if device.type == "cpu" and team().size == 1 else 1
 
 
 def make_plan(task: TranslationTask, device: torch.device, began: float) -> Plan:
@@ -38,7 +39,7 @@ def make_plan(task: TranslationTask, device: torch.device, began: float) -> Plan
     members = settings.members
     if "members" not in settings.model_fields_set and not has_length:
         at_once = workers_for(MOST_MEMBERS, device)
-        one_run = useful * len(batches) * _seconds_a_step(task, batches, device)
+        one_run = useful * len(batches) / team().size * _seconds_a_step(task, batches, device)
         runs = (deadline - time.monotonic()) / one_run
         # Four fifths of a useful run is still worth a round.
         members = at_once * int(np.clip(runs + 0.2, 1, MOST_MEMBERS // at_once))

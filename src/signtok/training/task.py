@@ -1,6 +1,6 @@
 """Translation as a task for the training loop: batches, loss and dev scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,13 +20,14 @@ from signtok.training.losses import ctc_loss, unit_loss
 from signtok.translators import Translator, build_translator
 
 CURVE_CLIPS = 128
-SAMPLE_STEPS = 20_000
+SAMPLE_STEPS, SAMPLE_PICTURES = 20_000, 1000
 
 
 @dataclass(frozen=True)
 class Example:
     tokens: Tokens
     text: str
+    gloss: str = ""
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,15 @@ class TranslationTask:
 
     def build(self) -> Translator:
         translator = build_translator(self.settings.translator, self.source, len(self.vocabulary))
-        order = np.random.default_rng(0).permutation(len(self.train))
-        sample = order[: np.searchsorted(self._lengths[order].cumsum(), SAMPLE_STEPS) + 1]
-        translator.front.standardize_by(Source.collate([self._parts(index)]) for index in sample)
+        translator.front.standardize_by(self.sample())
         return translator
+
+    def sample(self) -> Iterator[Source]:
+        """Some training clips, one at a time."""
+        order = np.random.default_rng(0).permutation(len(self.train))
+        steps = SAMPLE_PICTURES if self.source.pictures else SAMPLE_STEPS
+        chosen = order[: np.searchsorted(self._lengths[order].cumsum(), steps) + 1]
+        return (Source.collate([self._parts(index)]) for index in chosen)
 
     def batches(self, rng: np.random.Generator) -> list[np.ndarray]:
         training = self.settings.training
@@ -58,34 +64,46 @@ class TranslationTask:
         batches = batches_by_length(order, steps + units, training.batch_steps)
         return [batches[index] for index in rng.permutation(len(batches))]
 
-    def loss(self, translator: Translator, batch: np.ndarray, rng: np.random.Generator) -> Tensor:
-        training, noise = self.settings.training, self.settings.augment
-        device = translator.units.weight.device
+    def weight(self, batch: np.ndarray) -> float:
+        per_unit = self.settings.training.loss_per == "unit"
+        return sum(len(self._targets[index]) + 1 for index in batch) if per_unit else len(batch)
+
+    def collate(
+        self, batch: np.ndarray, rng: np.random.Generator, device: torch.device
+    ) -> tuple[Source, np.ndarray, Tensor]:
+        """The augmented clips, their sentences (clips, units) between two ENDs, and those lengths (clips,)."""
         clips = [self._parts(index) for index in batch]
+        if self.settings.augment.enabled:
+            clips = [augment(parts, self.source, self.settings.augment, rng) for parts in clips]
         lengths = [len(self._targets[index]) for index in batch]
         sentences = np.full((len(batch), max(lengths) + 2), PAD)
         for row, index, length in zip(sentences, batch, lengths, strict=True):
             row[: length + 2] = END, *self._targets[index], END
+        return Source.collate(clips, device), sentences, torch.tensor(lengths)
+
+    def loss(self, translator: Translator, batch: np.ndarray, rng: np.random.Generator) -> Tensor:
+        training, noise = self.settings.training, self.settings.augment
+        device = translator.units.weight.device
+        source, sentences, lengths = self.collate(batch, rng, device)
         inputs, targets = sentences[:, :-1], torch.from_numpy(sentences[:, 1:]).to(device)
         if noise.enabled:
-            clips = [augment(parts, self.source, noise, rng) for parts in clips]
             inputs = np.where((rng.random(inputs.shape) < noise.unit_mask) & (inputs > END), UNKNOWN, inputs)
 
-        memory = translator.encode(Source.collate(clips, device))
+        memory = translator.encode(source)
         states = translator.decode(memory, torch.from_numpy(inputs).to(device))
         real = (targets != PAD).flatten().nonzero()[:, 0]
         scores = translator.output(states.flatten(0, 1).index_select(0, real))
         loss = unit_loss(scores, targets.flatten()[real], training.label_smoothing)
         if translator.ctc is not None:
-            guidance = ctc_loss(translator.ctc(memory.states), memory.lengths, targets, torch.tensor(lengths))
+            guidance = ctc_loss(translator.ctc(memory.states), memory.lengths, targets, lengths)
             loss = torch.lerp(loss, guidance, self.settings.translator.ctc_weight)
-        return loss / (len(real) if training.loss_per == "unit" else len(batch))
+        return loss / self.weight(batch)
 
     def validate(self, translator: Translator) -> dict[str, float]:
         """A quick look for the curves: greedy search on part of the dev set."""
         if not self.dev:
             return {}
-        sample = self.dev[:: -(-len(self.dev) // CURVE_CLIPS)]
+        sample = self.curve_clips
         search = self.settings.search
         greedy = SearchSettings(beam=1, ctc_weight=search.ctc_weight, max_units=search.max_units)
         ensemble = self.ensemble([translator])
@@ -95,6 +113,11 @@ class TranslationTask:
     def ensemble(self, members: Sequence[Translator], with_ngrams: bool = False) -> Ensemble:
         ngrams = NgramModel.learn(self._targets, len(self.vocabulary)) if with_ngrams else None
         return Ensemble(members, self.source, self.vocabulary, self.settings.training.label_smoothing, ngrams)
+
+    @property
+    def curve_clips(self) -> Sequence[Example]:
+        most = CURVE_CLIPS // 4 if self.source.pictures else CURVE_CLIPS
+        return self.dev[:: 1 + (len(self.dev) - 1) // most] if self.dev else []
 
     def _parts(self, index: int) -> Parts:
         return self._symbols[index] if self.source.symbols else self.source.parts(self.train[index].tokens)

@@ -1,0 +1,76 @@
+"""The processes that torchrun starts to train one network together. Without torchrun, a team of one."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, distributed
+
+from signtok.core.report import log
+
+Value = TypeVar("Value")
+PATIENCE = timedelta(days=7)  # The others wait while the leader tokenizes.
+
+
+@dataclass(frozen=True)
+class Team:
+    """Only the leader writes files and messages."""
+
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def meet(self) -> None:
+        if self.size > 1:
+            distributed.all_reduce(torch.zeros(1))
+
+    @contextmanager
+    def leader_first(self) -> Iterator[None]:
+        """For work that is cached, so that it is done once."""
+        if not self.leads:
+            self.meet()
+        yield
+        if self.leads:
+            self.meet()
+
+    def leaders(self, decide: Callable[[], Value]) -> Value:
+        """Everyone gets what the leader decides."""
+        box: list[Any] = [decide() if self.leads else None]
+        if self.size > 1:
+            distributed.broadcast_object_list(box, device=torch.device("cpu"))
+        return box[0]
+
+    def average(self, weights: Sequence[Tensor], loss: Tensor, share: float) -> Tensor:
+        """Replace each gradient by the team's mean, in which this process counts `share`. Returns that of the loss."""
+        gradients = [torch.zeros_like(one) if one.grad is None else one.grad for one in weights]
+        flat = (
+            torch.cat([one.flatten() for one in (*gradients, loss.detach(), torch.ones_like(loss))]) * share
+        )
+        distributed.all_reduce(flat)
+        *means, mean_loss, _ = (flat / flat[-1]).split([one.numel() for one in weights] + [1, 1])
+        for weight, gradient, mean in zip(weights, gradients, means, strict=True):
+            weight.grad = gradient.copy_(mean.view_as(weight))
+        return mean_loss
+
+
+@cache
+def team() -> Team:
+    if int(os.environ.get("WORLD_SIZE", "1")) == 1 or "LOCAL_RANK" not in os.environ:
+        return Team()
+    if torch.cuda.is_available():
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    distributed.init_process_group(
+        "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo", timeout=PATIENCE
+    )
+    if distributed.get_rank():
+        log.setLevel(logging.ERROR)
+    return Team(distributed.get_rank(), distributed.get_world_size())

@@ -1,0 +1,157 @@
+"""From a recipe and what the user supplied to the jobs that they mean."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from signtok.core.config import Tree, merge, read_into, read_settings
+from signtok.core.errors import SigntokError, raise_all, suggest
+from signtok.core.files import digest
+from signtok.core.records import Clip
+from signtok.core.settings import HandshapeSettings, Settings
+from signtok.core.source import CorpusSource
+from signtok.experiments.jobs import RowJob, StepJob, folder_name
+from signtok.experiments.recipe import CORPUS, Mode, Recipe, Row, Step, filled, names_in, patched
+from signtok.store.store import stamps
+from signtok.tokenizers.settle import check_supplies
+from signtok.training.data import check_glosses, read_splits
+
+STEP_SETTINGS = "handshape"  # The section of the user's settings that is meant for steps.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    recipe: Recipe
+    corpus: CorpusSource
+    out: Path
+    inputs: Mapping[str, str]
+    mode: Mode = field(default_factory=Mode)
+    asked: Tree = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        known = sorted(self.recipe.inputs)
+        raise_all(
+            [
+                f"This recipe has no input '{name}'. {suggest(name, known) if known else 'It takes none.'}"
+                for name in self.inputs
+                if name not in known
+            ]
+        )
+
+    @cached_property
+    def clips(self) -> list[Clip]:
+        return read_splits(self.corpus, self._split_seed)[0]
+
+    @cached_property
+    def steps(self) -> dict[str, StepJob]:
+        """Those that a row uses, or that have scores of their own."""
+        used = {name for row in self.recipe.rows for name in names_in(self._row_tree(row))}
+        steps = self.recipe.steps.items()
+        return {name: self._step(name, step) for name, step in steps if name in used or step.evaluate}
+
+    @cached_property
+    def rows(self) -> list[tuple[Row, list[RowJob]]]:
+        """Each row's job for each seed. Rows with the same settings share theirs."""
+        jobs: dict[str, RowJob] = {}
+        return [(row, [self._row(row, seed, jobs) for seed in self.recipe.seeds]) for row in self.recipe.rows]
+
+    def _step(self, name: str, step: Step) -> StepJob:
+        tree = patched(step.settings, self.mode.steps, self.asked.get(STEP_SETTINGS, {}))
+        fields = step.model_dump(exclude={"name", "table", "published"}) | {"settings": tree}
+        if any(one not in self._values for one in names_in(step.evaluate)):
+            fields["evaluate"] = None  # Rows can use the network without its score.
+        needs, fields = names_in(fields), filled(fields, self._values)
+        try:
+            read_into(HandshapeSettings, None, fields["settings"])
+        except SigntokError as error:
+            raise SigntokError(f"Step '{name}': {error}") from error
+        identity = digest(fields, [self._stamp(one) for one in needs])
+        return StepJob(
+            title=f"Hand shapes: {step.name or name}",
+            folder=self.out / "steps" / folder_name(name, identity),
+            corpus=self.corpus,
+            settings=fields["settings"],
+            needs=needs,
+            lacks=self._lacks(needs),
+            step=step.model_copy(update=fields),
+        )
+
+    def _row_tree(self, row: Row) -> Tree:
+        tree = merge(self.recipe.settings, row.settings)
+        tokenizer = tree.get("tokenizer")
+        of_kind = self.mode.kinds.get(tokenizer.get("kind", "") if isinstance(tokenizer, dict) else "", {})
+        asked = {key: value for key, value in self.asked.items() if key != STEP_SETTINGS}
+        return patched(tree, self.mode.rows, of_kind, asked)
+
+    def _row(self, row: Row, seed: int, jobs: dict[str, RowJob]) -> RowJob:
+        tree = merge(self._row_tree(row), {"training.seed": seed, "training.split_seed": self._split_seed})
+        needs = names_in(tree)
+        # A step's folder is named after its inputs, wherever the grid's own folder is.
+        made_by = [self.steps[one].folder.name if one in self.steps else self._stamp(one) for one in needs]
+        identity = digest(tree, made_by, self._stamp(CORPUS), self.recipe.split, self.recipe.convention)
+        tree = filled(tree, self._values | {name: str(job.network) for name, job in self.steps.items()})
+        try:
+            settings = read_settings(None, tree)
+        except SigntokError as error:
+            raise SigntokError(f"Row '{row.name}': {error}") from error
+        job = RowJob(
+            title=row.name + (f", seed {seed}" if len(self.recipe.seeds) > 1 else ""),
+            folder=self.out / "runs" / folder_name(row.name, identity),
+            corpus=self.corpus,
+            settings=tree,
+            needs=needs,
+            lacks=self._lacks(needs),
+            split=self.recipe.split,
+            convention=self.recipe.convention,
+        )
+        return jobs.setdefault(identity, replace(job, lacks=job.lacks or self._faults(settings)))
+
+    def _lacks(self, needs: Sequence[str]) -> list[str]:
+        lacks = [line for name in needs if name in self.recipe.steps for line in self.steps[name].lacks]
+        lacks += [
+            f"Supply --input {name}=...: {self.recipe.inputs[name].about}"
+            for name in needs
+            if name not in self.recipe.steps and name not in self._values
+        ]
+        return list(dict.fromkeys(lacks))
+
+    def _faults(self, settings: Settings) -> list[str]:
+        """What a row lacks that no input stands for."""
+        try:
+            for one in settings.tokenizers:
+                check_supplies(one)
+                if one.kind == "glosses" and not one.recognizer:
+                    check_glosses(self.clips, one.column.lower(), self.corpus)
+        except SigntokError as error:
+            return [str(error)]
+        return []
+
+    @cached_property
+    def _values(self) -> dict[str, str]:
+        defaults = {name: one.default for name, one in self.recipe.inputs.items() if one.default}
+        return defaults | dict(self.inputs) | {CORPUS: str(self.corpus.path)}
+
+    @property
+    def _split_seed(self) -> int:
+        """One for all rows, which could not be compared otherwise."""
+        return read_settings(
+            None, {"training": merge(self.recipe.settings, self.asked).get("training", {})}
+        ).training.split_seed
+
+    def _stamp(self, name: str) -> object:
+        """Changes when the input does."""
+        if name == CORPUS:
+            return self._corpus_stamp
+        path = Path(self._values.get(name, name))
+        return str(path), path.exists() and [stamp[:3] for stamp in stamps(path)]
+
+    @cached_property
+    def _corpus_stamp(self) -> str:
+        sizes = [
+            [path.exists() and [one[:3] for one in stamps(path)] for path in clip.files]
+            for clip in self.clips
+        ]
+        return digest(
+            [(clip.key(clip.id, clip.text), clip.split, dict(clip.columns)) for clip in self.clips], sizes
+        )

@@ -1,0 +1,57 @@
+"""Reads glosses from tokens: the translators' front end, with a CTC head."""
+
+from pathlib import Path
+
+import torch
+from pydantic import BaseModel
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_model
+from torch import Tensor, nn
+
+from signtok.core.errors import SigntokError
+from signtok.core.settings import TranslatorSettings
+from signtok.core.tokens import Span, Tokens
+from signtok.networks.front import FrontEnd
+from signtok.networks.source import Source, SourceFormat
+from signtok.runtime.tensors import save_weights
+from signtok.text import Vocabulary
+
+
+class Facts(BaseModel):
+    shape: TranslatorSettings
+    spans: tuple[Span, ...]
+    glosses: list[str]
+
+
+class Recognizer(nn.Module):
+    def __init__(self, facts: Facts) -> None:
+        super().__init__()
+        self.facts, self.source = facts, SourceFormat(facts.spans)
+        self.glosses = Vocabulary("word", facts.glosses)
+        self.front = FrontEnd(self.source, facts.shape)
+        self.norm = nn.LayerNorm(facts.shape.width)
+        self.ctc = nn.Linear(facts.shape.width, len(self.glosses))
+
+    def forward(self, source: Source) -> tuple[Tensor, Tensor]:
+        """Scores (clips, steps, glosses), and lengths (clips,)."""
+        states, lengths = self.front(source)
+        return self.ctc(self.norm(states)), lengths
+
+    @torch.inference_mode()
+    def read(self, tokens: Tokens) -> str:
+        """The best gloss of each step, without repeats and blanks."""
+        scores, _ = self.eval()(Source.collate([self.source.parts(tokens)], self.ctc.weight.device))
+        return self.glosses.decode(scores[0].argmax(dim=1).unique_consecutive().tolist())
+
+    def save(self, path: Path) -> None:
+        save_weights(self, path, self.facts.model_dump_json())
+
+    @classmethod
+    def load(cls, path: Path) -> "Recognizer":
+        try:
+            with safe_open(path, "pt") as file, torch.random.fork_rng(devices=[]):
+                recognizer = cls(Facts.model_validate_json(file.metadata()["facts"]))
+            load_model(recognizer, path)
+        except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
+            raise SigntokError(f"{path} is missing, or is no gloss recognizer. Copy it again.") from error
+        return recognizer.eval()
