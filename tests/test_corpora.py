@@ -1,14 +1,16 @@
+import datetime
 import random
 from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import write, write_workbook
 from support import write_table
 
 from signtok import SigntokError
 from signtok.core.records import Clip
-from signtok.corpora import assign_splits, read_corpus
+from signtok.corpora import CorpusSource, assign_splits, read_corpus
 from signtok.corpora.table import tidy
 
 CLEAN = 'id,video,text,split,start\n007,v/a.mp4,"Grüße, NA",dev,62.5\n2,v/b.mp4,null,train,\n'
@@ -41,6 +43,39 @@ def test_tables_as_people_save_them(tmp_path, content):
         ("007", tmp_path / "v/a.mp4", "Grüße, NA", "dev", 62.5),
         ("2", tmp_path / "v/b.mp4", "null", "train", None),
     ]
+
+
+@pytest.mark.parametrize(
+    "start", [62.5, "62,5", datetime.time(0, 1, 2, 500_000), datetime.timedelta(seconds=62.5)]
+)
+def test_a_workbook_equals_the_clean_table(tmp_path, start):
+    def show_zeros(book):
+        book["clips"]["B4"].number_format = "000"
+
+    rows = [
+        ["My videos"],
+        [],
+        [None, "ID", "Video", "Text", "Split", "Start"],
+        [None, 7, "v\\a.mp4", "Grüße, NA", "dev", start, None, "a note"],
+        [None, 2.0, "v/b.mp4", "null", "train"],
+    ]
+    workbook = write_workbook(tmp_path / "c.xlsx", show_zeros, notes=[["text", "by Ana"]], clips=rows)
+    assert essentials(workbook) == essentials(write(tmp_path / "c.csv", CLEAN))
+    assert read_corpus(workbook)[1].origin.endswith("c.xlsx, row 5")
+
+
+def test_every_sheet_of_clips_is_read(tmp_path):
+    sheets = {name: [["video", "text"], [f"{name}.mp4", "hi"]] for name in ("Train", "Val")}
+    clips = read_corpus(write_workbook(tmp_path / "c.xlsx", **sheets))
+    assert [(clip.id, clip.split) for clip in clips] == [("Train.mp4", "train"), ("Val.mp4", "dev")]
+
+
+def test_a_table_takes_the_options_of_its_source(tmp_path):
+    video, table = write(tmp_path / "far/v/b.mp4", ""), write(tmp_path / "c.csv", CLEAN)
+    (clip,) = read_corpus(CorpusSource(table, partial=True, media=tmp_path / "far", rate=30))
+    assert (clip.video, clip.rate) == (video, 30)
+    with pytest.raises(SigntokError, match="from 1 to 240"):
+        CorpusSource(table, rate=1000)
 
 
 @given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), min_size=1).filter(tidy))

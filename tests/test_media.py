@@ -1,3 +1,6 @@
+from fractions import Fraction
+
+import av
 import cv2
 import numpy as np
 import pytest
@@ -5,7 +8,7 @@ from support import frames_of, numbered_frames, numbers_of, write_timed_video
 
 from signtok import SigntokError
 from signtok.core.records import Box, Clip
-from signtok.media import probe, write_video
+from signtok.media import probe, read_frames, write_video
 
 
 @pytest.fixture
@@ -91,3 +94,55 @@ def test_a_video_that_was_cut_short_is_refused(tmp_path):
     video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
     with pytest.raises(SigntokError, match="not a readable video"):
         frames_of(video)
+
+
+def test_a_given_rate_overrides_the_timestamps(at_rate):
+    video = at_rate(25, 10)
+    assert probe(Clip(id="v", video=video, rate=50)).seconds == pytest.approx(0.2)
+    assert numbers_of(frames_of(video, rate=50, start=0.08)) == [4, 6, 8]
+
+
+def encode(path, image, codec, pixels, **options):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, 25, options)
+        stream.height, stream.width, stream.pix_fmt = *image.shape[:2], pixels
+        for _ in range(3):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
+        container.mux(stream.encode())
+    return path
+
+
+@pytest.mark.parametrize(
+    ("codec", "pixels", "size"), [("libx264", "yuv420p10le", (32, 48)), ("libvpx-vp9", "yuv420p", (33, 47))]
+)
+def test_ten_bits_and_odd_sizes_keep_their_colours(tmp_path, codec, pixels, size):
+    image = np.full((*size, 3), (200, 120, 40), np.uint8)
+    frames = frames_of(encode(tmp_path / "v.mkv", image, codec, pixels))
+    assert np.array(frames, float) == pytest.approx(np.array([image] * 3, float), abs=4)
+
+
+def test_an_interlaced_frame_is_not_combed(tmp_path):
+    image = np.zeros((64, 64, 3), np.uint8)
+    image[::2] = 200
+    video = encode(tmp_path / "v.mp4", image, "libx264", "yuv420p", flags="+ildct", crf="5")
+    frame = frames_of(video)[0]
+    assert frame.shape == image.shape
+    assert frame.min() > 190
+
+
+def test_pixels_are_made_square(tmp_path):
+    def widen(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
+
+    video = write_timed_video(tmp_path / "v.mp4", numbered_frames(2), [0, 0.04], prepare=widen)
+    assert frames_of(video)[0].shape == (32, 64, 3)
+
+
+def test_real_odd_videos_give_as_many_frames_as_they_last(data):
+    videos = sorted((data / "odd-videos").iterdir())
+    assert len(videos) == 10
+    for video in videos:
+        clip = Clip(id="v", video=video)
+        info, shapes = probe(clip), [frame.shape for frame in read_frames(clip, 5)]
+        assert set(shapes) == {(info.height, info.width, 3)}
+        assert len(shapes) == pytest.approx(5 * info.seconds, abs=1)

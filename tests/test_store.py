@@ -54,3 +54,11 @@ def test_clear_spares_other_files(tmp_path):
     store.clear()
     assert store.info()["tokens"] == 0
     assert (tmp_path / "tokens/mine.txt").exists()
+
+
+def test_an_entry_without_a_checksum_is_still_read(tmp_path):
+    path = Store(tmp_path).path_of("tokens", "key")
+    path.parent.mkdir(parents=True)
+    np.save(path, np.ones((2, 2), np.float16))
+    path.write_bytes(path.read_bytes() + b'{"fact": 1}')
+    assert Store(tmp_path).get("tokens", "key").facts == {"fact": 1}

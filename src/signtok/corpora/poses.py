@@ -60,7 +60,8 @@ def _signer(path: Path, box: Box | None, _stamps: object) -> tuple[np.ndarray, f
 
 def _cleaned(values: np.ndarray) -> np.ndarray:
     """(..., 4), from x, y, any z, and a confidence. What is missing or not a number becomes zeros."""
-    sound = (np.abs(values) < FARTHEST).all(axis=-1) & (values[..., -1] > 0)
+    with np.errstate(all="ignore"):
+        sound = (np.abs(values) < FARTHEST).all(axis=-1) & (values[..., -1] > 0)
     values = np.where(sound[..., None], values, 0)
     points = np.zeros((*values.shape[:-1], 4), np.float32)
     points[..., : values.shape[-1] - 1], points[..., 3] = values[..., :-1], values[..., -1].clip(0, 1)
@@ -74,7 +75,7 @@ def _read_hrnet(path: Path) -> np.ndarray:
             f"{path} has shape {array.shape}, and HRNet's keypoints have (frames, 133, 3). "
             "Put other arrays in a 'features' column."
         )
-    return _cleaned(array.reshape(len(array), -1, *array.shape[-2:])[:, :, _HRNET_PLACES].astype(float))
+    return _cleaned(array.reshape(len(array), -1, *array.shape[-2:])[:, :, _HRNET_PLACES])
 
 
 def _read_pose_file(path: Path) -> tuple[np.ndarray, float]:

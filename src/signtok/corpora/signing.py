@@ -22,7 +22,7 @@ class Wanted(NamedTuple):
 
 
 def annotated(
-    origin: str, split: str | None, start: float | None = None, end: float | None = None, **cells: str
+    origin: str, split: str | None, start: float | None = None, end: float | None = None, /, **cells: str
 ) -> Clip:
     """A clip from its id, text, and any signer and gloss."""
     columns = {name: tidy(cell) for name, cell in cells.items()}

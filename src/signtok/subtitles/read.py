@@ -13,10 +13,12 @@ from signtok.subtitles.read_elan import ElanFile
 
 SUFFIXES = (".eaf", ".srt", ".vtt")
 
-_TIMES = re.compile(r"(-?\d+:[\d:.,]+)\s*-+>\s*(\S+).*")
+_TIMES = re.compile(r"(-?\d+:[\d:.,]+)\s*-->\s*(\S+).*")
 _BROKEN_TIMES = re.compile(
     r".{0,20}\d:\d\d.{0,10}-->|.{0,20}-->\s*\d+:\d\d|\d+:\d\d:\d\d[.,]\d+\D{1,5}\d+:\d\d"
 )
+_SRT_NEXT_NUMBER = re.compile(r"\n\d+\Z|\n\n\d+\n\Z")
+_VTT_NEXT_NAME = re.compile(r"\n\n.+\Z")
 _VTT_ASIDE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)")
 _VTT_MARKUP = re.compile(r"<rt>[^<>]*</rt>|</?[a-zA-Z\d][^<>]*>")
 # SRT has no escapes, so anything but its few tags is the user's text.
@@ -46,9 +48,9 @@ def _read_subtitles(path: Path) -> list[Cue]:
         raise SigntokError(f"{path} holds no cues. Each needs a line such as 00:00:01,500 --> 00:00:03,000.")
     cues, problems = [], []
     for at, following in zip(starts, [*starts[1:], None], strict=True):
-        body = lines[at + 1 : following]
-        if following and body and (body[-1].isdecimal() or (is_vtt and body[-2:-1] == [""])):
-            body.pop()  # The next cue's number or name.
+        body = "\n".join(["", *lines[at + 1 : following]])
+        if following:
+            body = (_VTT_NEXT_NAME if is_vtt else _SRT_NEXT_NUMBER).sub("", body)
         try:
             cues.append(Cue(*_times(lines[at]), _plain_text(body, is_vtt)))
         except SigntokError as error:
@@ -69,10 +71,9 @@ def _times(line: str) -> tuple[float, float]:
     return start, end
 
 
-def _plain_text(lines: list[str], is_vtt: bool) -> str:
-    text = "\n".join(lines)
+def _plain_text(text: str, is_vtt: bool) -> str:
     if is_vtt:
-        first, *others = re.split(r"\n\n+", "\n" + text)
+        first, *others = re.split(r"\n\n+", text)
         text = " ".join([first, *(block for block in others if not _VTT_ASIDE.match(block))])
     return " ".join(
         (html.unescape(_VTT_MARKUP.sub("", text)) if is_vtt else _SRT_MARKUP.sub("", text)).split()

@@ -60,7 +60,7 @@ class ElanFile:
 
     def cues(self, tier: str, origin: float) -> list[Cue]:
         """Annotations that subdivide one parent have only its times, and become one cue."""
-        words, problems = defaultdict(list), []
+        words, problems = defaultdict[tuple[float, float], list[str]](list), []
         for annotation in self.tiers[tier].iterfind("ANNOTATION/*"):
             aligned, text = self._aligned(annotation), annotation.findtext("ANNOTATION_VALUE") or ""
             start, end = (_seconds(self.slots.get(aligned.get(f"TIME_SLOT_REF{n}", ""))) for n in (1, 2))

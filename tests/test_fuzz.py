@@ -1,0 +1,150 @@
+"""Damaged copies of each format are read or refused, and never crash. SIGNTOK_FUZZ_RUNS asks for more."""
+
+import os
+import random
+import re
+import zipfile
+from contextlib import suppress
+
+import numpy as np
+import pytest
+import torch
+from pose_format import Pose
+from pose_format.numpy import NumPyPoseBody
+from pose_format.pose_header import PoseHeader, PoseHeaderComponent, PoseHeaderDimensions
+from samples import (
+    CUES,
+    SRT,
+    VTT,
+    elan,
+    hrnet,
+    openpose_person,
+    write,
+    write_frames,
+    write_openpose,
+    write_pickle,
+    write_workbook,
+)
+from support import frames_of, numbered_frames, write_timed_video
+
+import signtok
+from signtok.api.check import check
+from signtok.corpora import CorpusSource
+
+RUNS = int(os.environ.get("SIGNTOK_FUZZ_RUNS", 40))
+ODD = [
+    *(b"", b"\0", b"\n", b"\r", b'"', b",", b"\t", b"/", b"..", b".", b"\\", b"%00", b"[]", b"{}", b"null"),
+    *(
+        b"-1",
+        b"0",
+        b"1e999",
+        b"1e38",
+        b"NaN",
+        b"9" * 30,
+        b"x" * 300,
+        b"\xff" * 4,
+        b"\xed\xa0\x80",
+        "²".encode(),
+    ),
+]
+
+
+def mutated(content, rng):
+    for _ in range(rng.choice([1, 1, 2, 5])):
+        at = rng.randrange(min(len(content), rng.choice([300, len(content)])) + 1)
+        words = [word.span() for word in re.finditer(rb"[\w.-]+", content)] or [(0, 0)]
+        start, end = rng.choice([(at, at + 1), (at, at + 1), (at, at + rng.randrange(40)), rng.choice(words)])
+        new = [
+            rng.choice(ODD),
+            rng.randbytes(end - start),
+            bytes(end - start),
+            content[slice(*rng.choice(words))],
+        ]
+        content = content[:start] + rng.choice(new) + content[end:] * (rng.random() > 0.03)
+    return content
+
+
+def damage(path, sound, rng):
+    write(path, sound if path.suffix == ".xlsx" else mutated(sound, rng))
+    if path.suffix == ".xlsx":  # Inside the zip, or its checksums would catch everything.
+        with zipfile.ZipFile(path) as book:
+            parts = {name: book.read(name) for name in book.namelist()}
+        chosen = rng.choice([*parts, *["xl/worksheets/sheet1.xml"] * 5])
+        with zipfile.ZipFile(path, "w") as book:
+            for name, content in parts.items():
+                book.writestr(name, mutated(content, rng) if name == chosen else content)
+
+
+def pose_file(path):
+    hand = PoseHeaderComponent("LEFT_HAND_LANDMARKS", list("abcdefghijklmnopqrstu"), [], [(0, 0, 0)], "XYZC")
+    body = NumPyPoseBody(25, np.arange(252.0).reshape(2, 2, 21, 3), np.ones((2, 2, 21)))
+    with path.open("wb") as file:
+        Pose(PoseHeader(0.2, PoseHeaderDimensions(9, 9, 9), [hand]), body).write(file)
+    return path
+
+
+def npy_file(path):
+    np.save(path, hrnet(2))
+    return path
+
+
+def as_corpus(path):
+    check(CorpusSource(path, tier="b"), quick=True)
+    check(CorpusSource(path, tier="b", partial=True), quick=True)
+
+
+TABLE = "id,video,text,split,start,end,box\n1,a.mp4,hi,train,0,00:00:01.5,0 0 1 1\n2,a.mp4,ho,test,,,\n"
+HOW2SIGN = "VIDEO_NAME\tSENTENCE_NAME\tSTART_REALIGNED\tEND_REALIGNED\tSENTENCE\na\tb\t0.1\t0.2\tHi.\n"
+ENTRY = {"name": "dev/a", "text": "hi", "gloss": ["A"], "signer": np.int64(1)}
+ARRAYS = [ENTRY | {"sign": torch.eye(2)}, ENTRY | {"sign": np.eye(2)}]
+TIERS = {"a": CUES, "b": [(1, "x"), (2, "y")]}
+SAMPLES = {  # By file name: how to write it, and how to read it.
+    "c.csv": (lambda path: write(path, TABLE), as_corpus),
+    "c.xlsx": (
+        lambda path: write_workbook(path, a=[["video", "text", "end"], ["a.mp4", "hi", 0.2]]),
+        as_corpus,
+    ),
+    "dev.tsv": (
+        lambda path: write(path, "signal\tsignal_end\toutput\na.mp4\t200\thi\nb.npy\t0\tho\n"),
+        as_corpus,
+    ),
+    "how2sign_realigned_val.csv": (lambda path: write(path, HOW2SIGN), as_corpus),
+    "a.srt": (lambda path: write(path, SRT), as_corpus),
+    "a.vtt": (lambda path: write(path, VTT), as_corpus),
+    "a.eaf": (lambda path: write(path, elan(TIERS, ["file:///x/a.mp4"])), as_corpus),
+    "2.dev": (lambda path: write_pickle(path, ARRAYS, 2, packed=False), as_corpus),
+    "4.dev": (lambda path: write_pickle(path, ARRAYS, 4, packed=False), as_corpus),
+    "5.dev": (lambda path: write_pickle(path, {"a": ARRAYS[1]}, 5, packed=False), as_corpus),
+    "gzip.dev": (lambda path: write_pickle(path, [ENTRY]), as_corpus),
+    "a.pose": (pose_file, signtok.tokenize),
+    "a.npy": (npy_file, signtok.tokenize),
+    "openpose/clip_000000000000_keypoints.json": (
+        lambda path: write_openpose(path.parent, {0: [openpose_person(), openpose_person(500)]}),
+        lambda path: signtok.tokenize(path.parent),
+    ),
+    "frames/images0001.png": (lambda path: write_frames(path.parent), lambda path: frames_of(path.parent)),
+    "b.mp4": (
+        lambda path: write_timed_video(path, numbered_frames(3), [0, 0.04, 0.08]),
+        lambda path: frames_of(path, end=9),
+    ),
+    "b.webm": (
+        lambda path: write_timed_video(path, numbered_frames(3), [0, 0.04, 0.08], "libvpx"),
+        lambda path: frames_of(path, start=0.04, end=9),
+    ),
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("name", SAMPLES)
+def test_damage_is_never_a_crash(tmp_path, empty_store, name):
+    make, read = SAMPLES[name]
+    write_timed_video(tmp_path / "a.mp4", numbered_frames(30), np.arange(30) / 25)
+    make(path := tmp_path / name)
+    read(path)
+    sound = path.read_bytes()
+    for seed in range(RUNS):
+        path.unlink()
+        damage(path, sound, random.Random(seed))
+        os.utime(path, (seed, seed))  # Files are recognized by size and time, and the clock is too coarse.
+        with suppress(signtok.SigntokError):
+            read(path)
