@@ -94,7 +94,7 @@ def main():
         write_video(video, joined(clips, args.pauses.split(","), args.height, spans), FPS)
         run = signtok("translate", model, video)
     print(f"{machine()}; {spans[-1][1]:.0f} s of video, with pauses that show: {args.pauses}")
-    print(f"wall {run.wall:.0f} s, CPU {run.cpu:.0f} s, {run.peak_mb:.0f} MB")
+    print(f"wall {run.wall:.0f} s, CPU {run.cpu:.0f} s")
     print(cut_figures(spans, [(one["start"], one["end"]) for one in run.json]))
     if clips[0].text:
         references = [clip.text for clip in clips]

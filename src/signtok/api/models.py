@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from signtok.core.config import read_settings
+from signtok.core.source import CorpusLike
 from signtok.model.model import Model
 
 __all__ = ["Model", "load", "train"]
 
 
 def train(
-    corpus: str | Path,
+    corpus: CorpusLike,
     out: str | Path,
     *,
     minutes: float | None = None,
@@ -29,7 +30,7 @@ def train(
     asked = read_settings(config, settings, None if minutes is None else {"training.minutes": minutes})
     from signtok.training.run import train_model  # Translating should not wait for this import.
 
-    return train_model(Path(corpus), Path(out), asked, overwrite, None if base is None else load(base))
+    return train_model(corpus, Path(out), asked, overwrite, None if base is None else load(base))
 
 
 def load(folder: str | Path) -> Model:

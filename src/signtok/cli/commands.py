@@ -9,6 +9,7 @@ from cyclopts import App, Parameter
 
 import signtok
 from signtok.cli import show
+from signtok.cli.check import AS_IT_IS, Reading
 from signtok.cli.options import (
     Assignments,
     Box,
@@ -50,12 +51,19 @@ def train(
     overwrite: Annotated[bool, Parameter(help="Replace a model in that folder.", show_default=False)] = False,
     config: Config = None,
     assignments: Assignments = None,
+    reading: Reading = AS_IT_IS,
     json: Json = False,
 ) -> None:
     """Train a translator. After an interruption, the same command goes on."""
     settings = settings_of(assignments)
     scores = signtok.train(
-        corpus, out, minutes=minutes, config=config, settings=settings, overwrite=overwrite, base=base
+        reading.of(corpus),
+        out,
+        minutes=minutes,
+        config=config,
+        settings=settings,
+        overwrite=overwrite,
+        base=base,
     )
     show.result(scores, json, show.dev_scores)
 
@@ -135,10 +143,13 @@ def evaluate(
         Path | None,
         Parameter(help="Also write this HTML file: scores by signer and length, and the worst clips."),
     ] = None,
+    reading: Reading = AS_IT_IS,
     json: Json = False,
 ) -> None:
     """Score a model on a corpus, beside a guess that ignores the signing."""
-    show.result(signtok.load(model).evaluate(corpus, split, convention, report=report), json, show.scores)
+    show.result(
+        signtok.load(model).evaluate(reading.of(corpus), split, convention, report=report), json, show.scores
+    )
 
 
 @app.command
@@ -150,10 +161,11 @@ def score(
     split: Split = "test",
     convention: Convention = "standard",
     column: Annotated[str, Parameter(help="The corpus column with the references.")] = "text",
+    reading: Reading = AS_IT_IS,
     json: Json = False,
 ) -> None:
     """Score any system's output against a corpus."""
-    scores = signtok.score(hypotheses, corpus, split=split, convention=convention, column=column)
+    scores = signtok.score(hypotheses, reading.of(corpus), split=split, convention=convention, column=column)
     show.result(scores, json, show.scores)
 
 
@@ -191,10 +203,13 @@ def tokenize(
     ] = None,
     config: Config = None,
     assignments: Assignments = None,
+    reading: Reading = AS_IT_IS,
     json: Json = False,
 ) -> None:
     """Fill the token store for every clip of a corpus."""
-    summary = signtok.tokenize_corpus(corpus, export=export, config=config, settings=settings_of(assignments))
+    summary = signtok.tokenize_corpus(
+        reading.of(corpus), export=export, config=config, settings=settings_of(assignments)
+    )
     show.result(summary, json, show.tokenizing)
 
 

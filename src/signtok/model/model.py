@@ -9,6 +9,7 @@ from typing import Any
 from signtok.core.errors import SigntokError, raise_all
 from signtok.core.records import Clip
 from signtok.core.report import log
+from signtok.core.source import CorpusLike
 from signtok.core.tokens import Span, Tokens
 from signtok.core.translation import Translation
 from signtok.corpora import read_corpus, select_split
@@ -60,7 +61,7 @@ class Model:
 
     def evaluate(
         self,
-        corpus: str | Path,
+        corpus: CorpusLike,
         split: str = "test",
         convention: str = "standard",
         *,
@@ -75,7 +76,7 @@ class Model:
             raise SigntokError(
                 f"The report is a web page, so {report} cannot hold it. Name a file such as report.html."
             )
-        clips = select_split(self._with_saved_splits(read_corpus(Path(corpus)), split), split, corpus)
+        clips = select_split(self._with_saved_splits(read_corpus(corpus), split), split, corpus)
         translations = self.translate_clips(clips)
         if unseen := [one.input for one in translations if one.text is None]:
             log.warning("%d clips show no signer and count as wrong, such as '%s'.", len(unseen), unseen[0])
@@ -94,7 +95,12 @@ class Model:
 
             results = list(zip(clips, translations, strict=True))
             write_report(
-                Path(report), f"{Path(corpus).name}, {split}", scores, results, self.card.settings, convention
+                Path(report),
+                f"{Path(str(corpus)).name}, {split}",
+                scores,
+                results,
+                self.card.settings,
+                convention,
             )
         return scores
 

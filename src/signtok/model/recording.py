@@ -48,8 +48,8 @@ class Recording:
         cls, clip: Clip, tokenizer: Tokenizer, settings: TokenizerSettings, longest: float
     ) -> "Recording":
         """Quickly raise whatever is wrong with the input, however long it is."""
+        tokenizer.check(replace(clip, end=(clip.start or 0) + 0.01))
         seconds = probe(clip).seconds if clip.video else len(read_pose(clip, settings.fps)) / settings.fps
-        tokenizer.check(replace(clip, end=(clip.start or 0) + min(seconds, 1)))
         return cls(clip, seconds, tokenizer, settings, longest)
 
     @property

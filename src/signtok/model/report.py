@@ -1,7 +1,6 @@
-"""An evaluation as one HTML file, which holds its own pictures and runs no script."""
+"""An evaluation as one HTML file."""
 
 import base64
-import html
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,13 +8,13 @@ from typing import Any
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from signtok.core.files import replacing
 from signtok.core.settings import Settings
 from signtok.core.translation import NO_SIGNER
 from signtok.metrics import score_texts
 from signtok.model import breakdown
 from signtok.model.breakdown import Groups, Result
 from signtok.model.filmstrip import filmstrip
+from signtok.model.pages import Html, table, tag, write_page
 
 WORST_CLIPS = 12
 SCORES = {
@@ -26,21 +25,6 @@ SCORES = {
     "wer": "WER",
     "cer": "CER",
 }
-HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
- content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-"""
-
-
-class Html(str):
-    """Markup. Any other string is text, and `tag` escapes it."""
-
-
-def tag(name: str, *children: object, **attributes: str) -> Html:
-    opening = "".join(f' {key.rstrip("_")}="{html.escape(value)}"' for key, value in attributes.items())
-    inner = "".join(child if isinstance(child, Html) else html.escape(str(child)) for child in children)
-    return Html(f"<{name}{opening}>" + ("" if name == "img" else f"{inner}</{name}>"))
 
 
 def write_report(
@@ -68,39 +52,26 @@ def write_report(
         for result in breakdown.worst(results, WORST_CLIPS)
     ]
     body = [
-        tag("h1", title),
         tag(
             "p",
             f"{len(results)} clips, of which {unsure} are unsure and {scores['no_signer']} show no signer.",
         ),
         tag("h2", "Scores"),
         tag("p", "Lower is better for WER and CER. Under each score is its 95% interval."),
-        _table(["", *columns], overall),
+        table(["", *columns], overall),
         tag("p", f"The blind guess ignores the signing, and always says “{scores['blind']['text']}”."),
         tag("h2", "By signer"),
-        _table(["Signer", *columns], scored(signers))
-        if signers
-        else tag("p", "The corpus names no signers."),
+        table(["Signer", *columns], scored(signers)) if signers else tag("p", "The corpus names no signers."),
         tag("h2", "By length"),
-        _table(["Reference", *columns], scored(breakdown.by_length(results))),
+        table(["Reference", *columns], scored(breakdown.by_length(results))),
         tag("h2", "By confidence"),
         tag("p", "Where confidence can be trusted, it is close to the share of words that are right."),
-        _table(["Confidence", "Clips", "Mean confidence", "Words right"], _confidence_rows(results)),
+        table(["Confidence", "Clips", "Mean confidence", "Words right"], _confidence_rows(results)),
         tag("h2", "The worst clips"),
         *(worst or [tag("p", "Every clip is translated exactly.")]),
         tag("p", tag("small", scores["signature"])),
     ]
-    style = Html(Path(__file__).with_suffix(".css").read_text(encoding="utf-8"))
-    with replacing(path) as scratch:
-        scratch.write_text(
-            HEAD + tag("title", title) + tag("style", style) + tag("body", *body), encoding="utf-8"
-        )
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Html:
-    lines = (tag("tr", tag("th", name), *(tag("td", cell) for cell in cells)) for name, *cells in rows)
-    head = tag("thead", tag("tr", *(tag("th", name) for name in header)))
-    return tag("div", tag("table", head, tag("tbody", *lines)), class_="wide")
+    write_page(path, title, body)
 
 
 def _score_row(name: str, scores: Mapping[str, Any]) -> list[object]:

@@ -11,6 +11,7 @@ import torch
 from signtok.core.files import digest
 from signtok.core.report import duration_text, log
 from signtok.core.settings import SearchSettings, Settings
+from signtok.core.source import CorpusLike
 from signtok.metrics import blind_guess, score_texts
 from signtok.model.confidence import Calibration
 from signtok.model.folder import Card, save_folder
@@ -31,7 +32,7 @@ from signtok.training.workspace import Workspace
 
 
 def train_model(
-    corpus: Path, out: Path, asked: Settings, overwrite: bool, base: Model | None = None
+    corpus: CorpusLike, out: Path, asked: Settings, overwrite: bool, base: Model | None = None
 ) -> dict[str, Any]:
     """Returns the dev scores and `resumed_from_step`. With `base`, that model is fine-tuned."""
     workspace = Workspace(out, overwrite)
