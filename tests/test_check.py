@@ -89,3 +89,8 @@ def test_an_unreadable_corpus_is_a_problem_too(tmp_path, command):
     status, output, _ = command("check", tmp_path / "none.csv", "--json")
     assert status == 1
     assert "none.csv" in json.loads(output)["problems"][0]["message"]
+
+
+def test_times_under_another_name_are_not_ignored_in_silence(tmp_path):
+    report = check(write(tmp_path / "c.csv", "gloss,text,Start time\nA,a,1\n"))
+    assert "'start time' is ignored" in report["problems"][0]["message"]

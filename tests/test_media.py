@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support import frames_of, numbered_frames, numbers_of, write_timed_video
 
+import signtok
 from signtok import SigntokError
 from signtok.core.records import Box, Clip
 from signtok.media import probe, read_frames, write_video
@@ -146,3 +147,15 @@ def test_real_odd_videos_give_as_many_frames_as_they_last(data):
         info, shapes = probe(clip), [frame.shape for frame in read_frames(clip, 5)]
         assert set(shapes) == {(info.height, info.width, 3)}
         assert len(shapes) == pytest.approx(5 * info.seconds, abs=1)
+
+
+@pytest.mark.parametrize(("scale", "fps"), [(2, 25), (1, 50), (1, 30)])
+def test_another_size_or_rate_gives_the_same_keypoints(drawn_video, tmp_path, scale, fps):
+    frames = [cv2.resize(frame, None, fx=scale, fy=scale) for frame in frames_of(drawn_video, fps)]
+    write_video(tmp_path / "copy.mp4", frames, fps)
+    original, copy = (
+        signtok.tokenize(video).parts()["right_hand"] for video in (drawn_video, tmp_path / "copy.mp4")
+    )
+    assert abs(len(copy) - len(original)) <= 1
+    # In shoulder widths.
+    assert np.median(np.abs(copy[: len(original) - 1] - original[:-1])[..., :2]) < 0.02

@@ -147,7 +147,7 @@ def test_multimodalhugs_tables(tmp_path):
     write(
         tmp_path / "train.tsv", header + "a.mp4\t1500\t2750\t__asl__\t__en__\tOne.\nb.pose\t0\t0\t\t\tTwo.\n"
     )
-    write(tmp_path / "validation.tsv", "signal\toutput\nc.npy\tThree.\nd.npy\tFour.\nRAIN SOON\tFive.\n")
+    write(tmp_path / "validation.tsv", "Signal\tOutput\nc.npy\tThree.\nd.npy\tFour.\nRAIN SOON\tFive.\n")
     one, two, three, four, five = read_corpus(tmp_path)
     assert (one.video, one.start, one.end, one.text, one.split) == (
         tmp_path / "a.mp4",

@@ -69,7 +69,9 @@ def _check_each(clips: Sequence[Clip], text_column: str | None, problems: Proble
             problems.error(clip.origin, f"'{text_column}' is empty. Write the sentence, or remove the row.")
         if has_splits and not clip.split:
             problems.error(clip.origin, "'split' is empty. Write train, dev or test, or remove the column.")
-        if (first := firsts.setdefault(clip.id, clip)) is not clip:
+        if not clip.id:
+            problems.error(clip.origin, "the clip has no name. Give it one, or remove it.")
+        elif (first := firsts.setdefault(clip.id, clip)) is not clip:
             there = first.origin_seen_from(clip)
             problems.error(
                 clip.origin, f"'{clip.id}' is already in {there}. Remove one, or give each its own 'id'."

@@ -45,7 +45,7 @@ def read_any(source: CorpusSource, text_column: str | None, problems: Problems) 
             "and no ELAN, SRT or VTT files. Name the table itself."
         )
     if all(map(is_pickle, named)):
-        return _pickled(named, source, files, problems)
+        return _pickled(named, source, files)
     clips = []
     for table in named:
         split = split_in_name(table) if table != path else None
@@ -72,10 +72,8 @@ def _one_set(folder: Path, files: Sequence[Path]) -> list[Path]:
     return sorted(named, key=split_order)
 
 
-def _pickled(
-    paths: Sequence[Path], source: CorpusSource, files: Sequence[Path], problems: Problems
-) -> list[Clip]:
-    wanted, lack = pickled_clips(paths, problems)
+def _pickled(paths: Sequence[Path], source: CorpusSource, files: Sequence[Path]) -> list[Clip]:
+    wanted, lack = pickled_clips(paths)
     if source.media:
         return _with_media(wanted, source.media)
     if any(one.clip.files for one in wanted):

@@ -10,7 +10,6 @@ import numpy as np
 from signtok.core import limits
 from signtok.core.errors import SigntokError
 from signtok.core.files import digest
-from signtok.core.problems import Problems
 from signtok.core.records import Clip
 from signtok.corpora.arrays import is_hrnet
 from signtok.corpora.signing import Wanted, annotated
@@ -48,7 +47,7 @@ def read_entries(path: Path) -> list[Entry]:
     return entries
 
 
-def pickled_clips(paths: Sequence[Path], problems: Problems) -> tuple[list[Wanted], str]:
+def pickled_clips(paths: Sequence[Path]) -> tuple[list[Wanted], str]:
     """Each clip with any array that it holds, and what to say if none has one."""
     wanted, lack = [], ""
     for path in paths:
@@ -65,8 +64,6 @@ def pickled_clips(paths: Sequence[Path], problems: Problems) -> tuple[list[Wante
             cells = {key: fields[key] for key in ("gloss", "signer") if key in fields}
             split = split_in_name(path) or split_in_name(Path(name).parent)
             clip = annotated(f"{path}, entry {number}", split, id=name, text=fields.get("text", ""), **cells)
-            if not clip.id:
-                problems.error(clip.origin, "it has no 'name'. Give each entry one.")
             wanted.append(Wanted(with_array(clip, entry), fields.get("video_path") or name))
     return wanted, lack
 

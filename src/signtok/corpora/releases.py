@@ -23,7 +23,9 @@ class Release:
 
     def tables(self, files: Sequence[Path]) -> list[Path]:
         """Of several copies of one table, the first."""
-        named = {file.name: file for file in reversed(files) if re.fullmatch(self.table_name, file.name)}
+        named = {
+            file.name: file for file in reversed(files) if re.fullmatch(self.table_name, file.name, re.I)
+        }
         return sorted(named.values(), key=split_order)
 
     def root(self, table: Path) -> Path:

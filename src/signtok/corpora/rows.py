@@ -1,5 +1,6 @@
 """Tables with a path in each row: signtok's own, and those of multimodalhugs."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -27,6 +28,11 @@ def table_clips(
         split = split or split_in_name(path)
     elif rows and text_column:
         require_columns(path, header, [text_column])
+    unread = [name for name in header if re.match(r"(start|begin|end)(\b|_|time)", name)]
+    if unread and "start" not in header and "end" not in header:
+        problems.warn(
+            str(path), f"'{unread[0]}' is ignored. To cut the clips, name the columns 'start' and 'end'."
+        )
     clips, repeats = [], Counter[str]()
     for row in rows:
         with problems.at(row.origin):
@@ -42,9 +48,9 @@ def _from_multimodalhugs(row: Row, folder: Path) -> Row:
         return Row(row.origin, cells | {"gloss": signal})  # The signal may be text.
     cells[kind_of(locate(folder, signal))] = signal
     for name in ("start", "end"):
-        given = cells.get(f"signal_{name}") or "0"
+        given = cells.get(f"signal_{name}") or cells.get(f"signal {name}") or "0"
         try:
-            milliseconds = float(given.replace(",", "."))
+            milliseconds = float(given)
         except ValueError:
             raise SigntokError(
                 f"'signal_{name}' is '{given}'. Write milliseconds, or leave it empty."

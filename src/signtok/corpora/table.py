@@ -39,6 +39,7 @@ def read_table(
     """The header is the line that names most of the required and known columns.
 
     Faulty rows are noted in `problems`, or else raised together.
+    Unless `quoted`, or the header is in quotes, a quote is an ordinary character.
     """
     if not path.is_file():
         raise SigntokError(f"There is no table at {path}. Give the path of a CSV, TSV or xlsx file.")
@@ -129,7 +130,7 @@ def _text_records(path: Path, names: set[str], quoted: bool) -> Records:
         delimiter=delimiter,
         skipinitialspace=True,
         strict=True,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        quoting=csv.QUOTE_MINIMAL if quoted or top[number].startswith('"') else csv.QUOTE_NONE,
     )
     try:
         for cells in reader:
