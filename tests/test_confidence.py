@@ -7,7 +7,7 @@ from support import QUICK, write_table
 
 import signtok
 from signtok.model.confidence import Calibration, Evidence
-from signtok.model.familiarity import Familiarity
+from signtok.model.familiarity import Gaussian
 from signtok.training.calibration import fit_calibration
 
 
@@ -34,9 +34,9 @@ def test_two_right_dev_clips_do_not_make_a_toss_up_certain():
 
 
 def test_strangeness_counts_in_standard_deviations():
-    familiarity = Familiarity.fit(torch.tensor([[2.0, 1], [2, -1], [-2, 1], [-2, -1]]))
+    gaussian = Gaussian.fit(torch.tensor([[2.0, 1], [2, -1], [-2, 1], [-2, -1]]))
     # Steps at 0 and at 3 deviations: the root of (0 + 9) / 2, and 3.
-    assert familiarity.strangeness(torch.tensor([[0.0, 0], [6, 0]])) == pytest.approx((4.5**0.5, 3), rel=0.01)
+    assert gaussian.strangeness(torch.tensor([[0.0, 0], [6, 0]])) == pytest.approx((4.5**0.5, 3), rel=0.01)
 
 
 @pytest.fixture(scope="module")

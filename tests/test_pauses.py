@@ -23,7 +23,9 @@ def acted(*scenes, jitter=0.0):
 
 def cuts(records, block=200, **options):
     blocks = np.split(records, range(block, len(records), block))
-    return [stretch[:2] for stretch in Cutter(25, **{"longest": 10, **options}).stretches(blocks)]
+    return [
+        stretch[:2] for stretch in Cutter(25, **{"longest": 10, "pause": 0.5, **options}).stretches(blocks)
+    ]
 
 
 def test_both_kinds_of_pause_cut_and_a_short_hold_does_not():
@@ -32,6 +34,10 @@ def test_both_kinds_of_pause_cut_and_a_short_hold_does_not():
     )
     assert np.abs(np.array(cuts(records)) - [(20, 70), (95, 115)]).max() <= 1
     assert len(cuts(records, pause=1.5)) == 1
+
+
+def test_a_hand_that_is_lost_for_a_moment_makes_no_pause():
+    assert cuts(acted(("sign", 30), ("gone", 8), ("sign", 30))) == [(0, 68)]
 
 
 def test_a_twitch_is_no_sentence():
@@ -58,7 +64,7 @@ def test_every_sentence_is_found_however_the_frames_arrive(scenes, block):
 
 
 def test_signing_without_a_pause_is_cut_anyway_and_loses_no_frame():
-    stretches = list(Cutter(25, longest=2).stretches(np.split(acted(("sign", 600)), 3)))
+    stretches = list(Cutter(25, longest=2, pause=0.5).stretches(np.split(acted(("sign", 600)), 3)))
     assert [one.start for one in stretches] == [0, *(one.stop for one in stretches[:-1])]
     assert stretches[-1].stop == 600
     assert all(one.forced and len(one.records) <= 100 for one in stretches)
@@ -67,7 +73,7 @@ def test_signing_without_a_pause_is_cut_anyway_and_loses_no_frame():
 def test_memory_does_not_grow_with_length():
     def peak(minutes, block):
         tracemalloc.start()
-        for _ in Cutter(25, 10).stretches(itertools.repeat(block, 6 * minutes)):
+        for _ in Cutter(25, 10, 0.5).stretches(itertools.repeat(block, 6 * minutes)):
             pass
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()

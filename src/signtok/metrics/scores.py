@@ -9,9 +9,7 @@ from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
-import sacrebleu
 from rapidfuzz.distance import Indel, LCSseq, Levenshtein
-from sacrebleu.metrics import BLEU, CHRF
 
 from signtok.core.errors import SigntokError, suggest
 from signtok.metrics.glosses import clean_glosses, weighted_edits
@@ -38,6 +36,8 @@ class Scores:
 
 
 def score_texts(hypotheses: Sequence[str], references: Sequence[str], convention: str = "standard") -> Scores:
+    import sacrebleu  # Here and below: translating needs only `shared_words`.
+
     check_convention(convention)
     measures = _measures(hypotheses, references, convention)
     count = len(references)
@@ -118,6 +118,8 @@ def _words(texts: Sequence[str]) -> list[list[str]]:
 
 
 def _measures(hypotheses: Sequence[str], references: Sequence[str], convention: str) -> dict[str, Measure]:
+    from sacrebleu.metrics import CHRF
+
     given, expected = plain = typed = _tidy(hypotheses), _tidy(references)
     if convention != "standard":
         given, expected = map(_as_in_papers, typed)
@@ -141,6 +143,8 @@ def _measures(hypotheses: Sequence[str], references: Sequence[str], convention: 
 
 
 def _bleu(given: list[list[str]], expected: list[list[str]], convention: str) -> dict[str, Measure]:
+    from sacrebleu.metrics import BLEU
+
     tokenize, smoothing = ("13a", "exp") if convention == "standard" else ("none", "none")
     rows = BLEU(tokenize=tokenize, force=True)._extract_corpus_statistics(
         [" ".join(words) for words in given], [[" ".join(words) for words in expected]]

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from signtok.core.settings import SearchSettings
 from signtok.core.tokens import Tokens
-from signtok.model.familiarity import Familiarity
+from signtok.model.familiarity import Familiarity, Views
 from signtok.networks.source import Source, SourceFormat
 from signtok.runtime.devices import keep_freed_memory
 from signtok.search import CtcPrefixScorer, Hypothesis, Scorer, beam_search
@@ -90,19 +90,24 @@ class Ensemble:
             hypotheses = beam_search(
                 self._scorers(memories, settings), len(batch), settings.beam, settings.max_units
             )
-            for index, own, states in zip(batch, hypotheses, _unpadded(memories[0]), strict=True):
-                found[index] = Reading(
-                    own, *(self.familiarity.strangeness(states) if self.familiarity else ())
-                )
+            measures: list[tuple[float, ...]] = [()] * len(batch)
+            if self.familiarity:
+                measures = [self.familiarity.strangeness(one) for one in self._views(source, memories[0])]
+            for index, own, measure in zip(batch, hypotheses, measures, strict=True):
+                found[index] = Reading(own, *measure)
         return [found[index] for index in range(len(clips))]
 
     @torch.inference_mode()
-    def states(self, clips: Sequence[Tokens]) -> list[Tensor]:
-        """What `familiarity` measures: each clip as the first member encodes it, (steps, width)."""
-        found: dict[int, Tensor] = {}
+    def views(self, clips: Sequence[Tokens]) -> list[Views]:
+        """What `familiarity` measures. The first member stands for all."""
+        found: dict[int, Views] = {}
         for batch, source in self._batches(clips, 1):
-            found |= zip(batch, _unpadded(self.members[0].eval().encode(source)), strict=True)
+            found |= zip(batch, self._views(source, self.members[0].eval().encode(source)), strict=True)
         return [found[index] for index in range(len(clips))]
+
+    def _views(self, source: Source, memory: Memory) -> list[Views]:
+        embedded = _unpadded(self.members[0].front.embedding(source), source.lengths)
+        return list(zip(_unpadded(memory.states, memory.lengths), embedded, strict=True))
 
     def source_of(self, clips: Sequence[Tokens]) -> Source:
         return Source.collate([self.source.parts(one) for one in clips], self.members[0].units.weight.device)
@@ -129,10 +134,8 @@ class Ensemble:
         return scorers
 
 
-def _unpadded(memory: Memory) -> list[Tensor]:
-    return [
-        states[:length] for states, length in zip(memory.states.cpu(), memory.lengths.tolist(), strict=True)
-    ]
+def _unpadded(batch: Tensor, lengths: Tensor) -> list[Tensor]:
+    return [steps[:length] for steps, length in zip(batch.float().cpu(), lengths.tolist(), strict=True)]
 
 
 def batches_by_length(order: np.ndarray, costs: np.ndarray, budget: float) -> list[np.ndarray]:

@@ -18,7 +18,7 @@ from signtok.model.memory_store import MemoryStore
 from signtok.store import Store
 from signtok.tokenizers import Tokenizer
 from signtok.tracking.body import WRIST
-from signtok.tracking.pauses import PAUSE, Cutter, Stretch, cutter_records
+from signtok.tracking.pauses import Cutter, Stretch, cutter_records, usual_pause
 from signtok.tracking.stillness import Stillness
 from signtok.tracking.tracker import Tracker
 from signtok.tracking.tracks import track_clip, tracker_fingerprint
@@ -64,7 +64,9 @@ class Recording:
         Only a short one uses `store`. `watch` is shown each block of a video's track.
         """
         clip, fps = self.clip, self.settings.fps
-        cutter = Cutter(fps, self.longest, pause or (LONG_PAUSE if self.is_short else PAUSE))
+        cutter = Cutter(
+            fps, self.longest, pause or (LONG_PAUSE if self.is_short else usual_pause(self.longest))
+        )
         stretches: Iterable[Stretch] = cutter.stretches(
             self._tracked(store, watch) if clip.video else self._posed()
         )

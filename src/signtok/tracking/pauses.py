@@ -9,13 +9,18 @@ import numpy as np
 
 from signtok.core.pose import FOUND
 
-PAUSE = 0.5  # Seconds, as are the next three.
+PAUSES = (0.5, 0.6)  # Seconds, as are the next three.
 GLANCE = 0.2  # Motion is measured over this long, so that slow signs count.
 LAST_HOLD = 0.24  # This much of a stillness may belong to the sign beside it.
 SHORTEST = 0.2  # Less is a twitch, or a slip of the tracker.
 MOVED = 0.1  # In hand sizes, as are the next two.
 DRIFT = 0.02  # A frame.
 TREMOR = 0.005
+
+
+def usual_pause(longest: float) -> float:
+    """The shortest pause that cuts. Long sentences have holds within them that single words lack."""
+    return float(np.clip(longest / 12, *PAUSES))
 
 
 def cutter_records(places: np.ndarray, presence: np.ndarray, track: np.ndarray | None = None) -> np.ndarray:
@@ -42,7 +47,7 @@ class Stretch(NamedTuple):
 class Cutter:
     fps: float
     longest: float  # Seconds. Signing that goes on for twice this is cut at its calmest moment.
-    pause: float = PAUSE
+    pause: float
 
     def stretches(self, blocks: Iterable[np.ndarray]) -> Iterator[Stretch]:
         """From `cutter_records`, each as soon as its pause has come. Only the frames since are kept."""
@@ -78,14 +83,12 @@ class Cutter:
         for calm, stop in np.flatnonzero(np.diff(moving, prepend=True, append=True)).reshape(-1, 2).tolist():
             start = max(calm - glance, edges[-1])
             inner = steps[start + 1 : stop]
+            first = start and start + self._unrest(inner)
+            last = stop - (stop < len(records)) * self._unrest(inner[::-1])
             # Signs that look alike can pass for a short stillness, but the hand goes on drifting.
-            if stop - start >= self._frames(self.pause) * (
-                2 if len(inner) and np.median(inner) > DRIFT else 1
-            ):
-                edges += [
-                    start and start + self._unrest(inner),
-                    stop - (stop < len(records)) * self._unrest(inner[::-1]),
-                ]
+            drifts = len(inner) and np.median(inner) > DRIFT
+            if last - first >= self._frames(self.pause) * (2 if drifts else 1):
+                edges += [first, last]
         edges.append(len(records))
         return [(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True) if start < stop]
 

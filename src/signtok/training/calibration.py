@@ -10,12 +10,12 @@ from torch import Tensor
 from signtok.metrics import shared_words
 from signtok.model.confidence import UNSURE_BELOW, Calibration, Candidates, Evidence, sigmoid
 from signtok.model.ensemble import Ensemble
-from signtok.model.familiarity import Familiarity
+from signtok.model.familiarity import Familiarity, Gaussian, Views
 from signtok.training.task import Example
 from signtok.training.tuning import Tuned
 
 SAMPLE_CLIPS = 400
-FOLDS = 4
+FOLDS = 10
 USUAL = 95  # Percent of held-out clips.
 MARGIN = 1.12  # Room for one more new signer.
 FALSE_ALARMS = 5  # Percent of right translations. People stop heeding a mark that is often on those.
@@ -26,17 +26,31 @@ def with_familiarity(
     ensemble: Ensemble, train: Sequence[Example], dev: Sequence[Example], known: Familiarity | None
 ) -> Ensemble:
     """`known` is what the model was familiar with before it was fine-tuned."""
+    seen, unseen = _views(ensemble, train), _views(ensemble, dev)
+    if not seen:
+        return replace(ensemble, familiarity=known)
+    states, tokens = (
+        _gaussian([one[view] for one in seen], [one[view] for one in unseen], before)
+        for view, before in enumerate((known.states, known.tokens) if known else (None, None))
+    )
+    return replace(ensemble, familiarity=Familiarity(states, tokens))
 
-    def fit(clips: Sequence[Tensor]) -> Familiarity:
-        own = Familiarity.fit(torch.cat(list(clips)))
+
+def _gaussian(seen: list[Tensor], unseen: list[Tensor], known: Gaussian | None) -> Gaussian:
+    """seen, unseen: each training and dev clip's steps."""
+
+    def fit(clips: list[Tensor]) -> Gaussian:
+        own = Gaussian.fit(torch.cat(clips))
         return known.joined(own) if known else own
 
     def usual(distances: list[float]) -> float:
-        return MARGIN * float(np.percentile(distances, USUAL)) if distances else 0.0
+        # Among few clips, the percentile is the one clip that the tracker got wrong.
+        return (
+            MARGIN * float(min(np.percentile(distances, USUAL), 2 * np.median(distances)))
+            if distances
+            else 0.0
+        )
 
-    seen, unseen = _states(ensemble, train), _states(ensemble, dev)
-    if not seen:
-        return replace(ensemble, familiarity=known)
     # A Gaussian lies too close to the clips that it was fitted on, most of all when they are few.
     left_out = []
     for fold in range(min(FOLDS, len(seen))):
@@ -44,7 +58,7 @@ def with_familiarity(
         left_out += [others.strangeness(clip)[0] for clip in seen[fold::FOLDS]]
     whole = fit(seen)
     limits = usual(left_out), usual([whole.strangeness(clip)[0] for clip in unseen])
-    return replace(ensemble, familiarity=replace(whole, limit=max(*limits, known.limit if known else 1.0)))
+    return replace(whole, limit=max(*limits, known.limit if known else 1.0))
 
 
 def calibrate(ensemble: Ensemble, dev: Sequence[Example], tuned: Tuned, start: Calibration) -> Calibration:
@@ -82,7 +96,7 @@ def fit_calibration(evidence: np.ndarray, right: np.ndarray, start: Calibration)
     )
 
 
-def _states(ensemble: Ensemble, examples: Sequence[Example]) -> list[Tensor]:
+def _views(ensemble: Ensemble, examples: Sequence[Example]) -> list[Views]:
     clips = [example.tokens for example in examples if example.tokens.has_signer]
     sample = np.random.default_rng(0).permutation(len(clips))[:SAMPLE_CLIPS]
-    return ensemble.states([clips[index] for index in sample])
+    return ensemble.views([clips[index] for index in sample])
