@@ -2,7 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint
+HOLISTIC := .peers/holistic/bin/python
+DATA ?= $(SIGNTOK_TEST_DATA)
+MODEL ?= signtok-demo/model
+
+.PHONY: demo test lint bench
 
 demo: $(READY)
 	$(BIN)/signtok demo
@@ -15,6 +19,23 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(READY) $(HOLISTIC) $(MODEL)
+	@test -d "$(DATA)" || { echo "Name the data: make bench DATA=FOLDER (see docs/development.md)"; exit 1; }
+	$(BIN)/python benchmarks/tracking.py --holistic $(HOLISTIC) $(DATA)/phoenix/clips/videos/*
+	$(BIN)/python benchmarks/tracking.py --holistic $(HOLISTIC) $(DATA)/how2sign/raw_videos/-f1*
+	$(BIN)/python benchmarks/networks.py $(lastword $(sort $(wildcard $(DATA)/phoenix/clips/videos/*)))
+	SIGNTOK_FLOAT32=1 $(BIN)/python benchmarks/networks.py $(lastword $(sort $(wildcard $(DATA)/phoenix/clips/videos/*)))
+	$(BIN)/python benchmarks/handshape_speed.py $(DATA)/hands/lsa16
+	$(BIN)/python benchmarks/interfaces.py $(MODEL) $(DATA)/how2sign/raw_videos
+	$(BIN)/python benchmarks/large_arrays.py $(DATA)/phoenix/symbols.csv
+
+signtok-demo/model: | $(READY)
+	$(BIN)/signtok demo
+
+$(HOLISTIC):
+	$(PYTHON) -m venv .peers/holistic
+	$(HOLISTIC) -m pip install --quiet mediapipe==0.10.21 av
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

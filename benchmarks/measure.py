@@ -1,5 +1,6 @@
 """What the benchmarks share: timing a command with everything that it starts."""
 
+import csv
 import json
 import os
 import platform
@@ -47,6 +48,14 @@ def run(*command, cwd=None, **environment) -> Run:
 
 def signtok(*arguments, **environment) -> Run:
     return run(sys.executable, "-m", "signtok", *arguments, "--json", **environment)
+
+
+def write_corpus(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        table = csv.DictWriter(file, list(rows[0]))
+        table.writeheader()
+        table.writerows(rows)
+    return path
 
 
 def machine() -> str:

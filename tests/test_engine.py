@@ -110,3 +110,19 @@ def test_workers_are_processes_and_a_dead_one_is_reported():
     assert os.getpid() not in dict(run_jobs(lambda _: os.getpid(), [0, 1], 2)).values()
     with pytest.raises(SigntokError, match="worker process died"):
         list(run_jobs(os._exit, [1, 1], 2))
+
+
+def test_a_full_disk_leaves_the_last_checkpoint(tmp_path, monkeypatch):
+    def fill_the_disk(status):
+        if status.step == 5:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    with pytest.raises(OSError, match="disk is full"):
+        try:
+            trainer().fit(Regression(), loop.Budget(epochs=1), tmp_path / "checkpoint", fill_the_disk)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [loop.saved_status(path).step for path in tmp_path.iterdir()] == [5]

@@ -204,7 +204,7 @@ def test_a_finished_network_is_not_overwritten(trained, hands):
 
 def test_a_resumed_run_with_every_method_equals_an_unbroken_one(hands, unseen, tmp_path, monkeypatch):
     target = write_table(tmp_path / "t.csv", [{"image": path} for path in unseen.glob("*/*")])
-    paper = {"preset": "paper", "backbone": "resnet10t", "weights": "random", "colour": True}
+    paper = {"preset": "paper", "backbone": "test_resnet", "weights": "random", "colour": True}
     options = {
         "also": unseen,
         "adapt_to": target,

@@ -5,6 +5,7 @@ import pytest
 
 from signtok import SigntokError
 from signtok.core.config import parse_assignments, read_settings, setting_names, with_defaults
+from signtok.core.settings import HandshapeSettings, Settings
 
 
 def test_assignments_win_over_the_file_and_the_file_over_the_corpus(tmp_path):
@@ -55,6 +56,8 @@ def test_the_camgoz_preset_gives_way_to_the_user():
     )
 
 
-def test_the_manual_lists_every_setting():
-    manual = (Path(__file__).parents[1] / "docs/settings.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"^\| `([a-z_.]+)` \|", manual, re.MULTILINE)) == set(setting_names())
+@pytest.mark.parametrize(("page", "root"), [("settings", Settings), ("handshapes", HandshapeSettings)])
+def test_the_manual_lists_every_setting(page, root):
+    manual = (Path(__file__).parents[1] / f"docs/{page}.md").read_text(encoding="utf-8")
+    own = {name for name in setting_names(root) if root is Settings or not name.startswith("training.")}
+    assert set(re.findall(r"^\| `([a-z_.]+)` \|", manual, re.MULTILINE)) == own

@@ -7,6 +7,7 @@ from support import frames_of
 
 import signtok
 from signtok.core.settings import TrackerSettings
+from signtok.demo.signing import draw_hand
 from signtok.media import write_video
 from signtok.runtime.weights import fetch_weights
 from signtok.tracking import tracker
@@ -117,3 +118,15 @@ def test_a_person_without_hands_has_none(data, tmp_path):
 )
 def test_hands_are_found_in_odd_videos(data, tmp_path, name):
     assert signtok.track(data / "odd-videos" / name, tmp_path)["any_hand_found"] > 0.3
+
+
+def test_a_resting_hand_is_not_read_again_but_one_moved_finger_is():
+    def picture(index_curl, seed):
+        wall, curls = np.full((224, 256, 3), 110, np.uint8), np.array([0, index_curl, 0, 0, 0])
+        drawn = draw_hand(wall, curls, 0, np.array([128, 170]), 55, np.array([224, 172, 135]))
+        return (drawn + np.random.default_rng(seed).normal(0, 2, drawn.shape)).clip(0, 255).astype(np.uint8)
+
+    frames = [picture(number >= 8, number) for number in range(9)]
+    for thrifty, changes in ((True, [False, False, True]), (False, [True, True, True])):
+        features = next(Tracker(TrackerSettings(thrifty=thrifty)).track(frames))["features"]
+        assert np.diff(features[5:], axis=0).any(axis=(1, 2)).tolist() == changes

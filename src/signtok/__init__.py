@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from signtok.api.scoring import score
     from signtok.api.tokens import tokenize, tokenize_corpus
     from signtok.api.tracks import track
+    from signtok.api.translating import translate
     from signtok.core.errors import SigntokError
     from signtok.core.source import CorpusSource
     from signtok.core.tokens import Tokens
@@ -37,6 +38,7 @@ __all__ = [
     "tokenize_corpus",
     "track",
     "train",
+    "translate",
 ]
 
 # Imported on first use: torch alone takes a second, and most calls do not need it.
@@ -48,6 +50,7 @@ _HOMES = {
     "api.scoring": ("score",),
     "api.tokens": ("tokenize", "tokenize_corpus"),
     "api.tracks": ("track",),
+    "api.translating": ("translate",),
     "core.errors": ("SigntokError",),
     "core.translation": ("Translation",),
     "core.source": ("CorpusSource",),

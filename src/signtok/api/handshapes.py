@@ -58,9 +58,10 @@ def handshape_evaluate(
     folder: str | Path, images: str | Path, *, split: str = "test", out: str | Path | None = None
 ) -> dict[str, Any]:
     """Top-1 and top-5. confusion.png and mistakes.png go to `out`, by default `evaluation` in the folder."""
-    if out is None and (out := Path(folder, "evaluation")).is_symlink():
-        raise SigntokError(f"{out} is a link, and may lead anywhere. Name a folder for the pictures with -o.")
-    return evaluate_handshapes(Path(folder), Path(images), split, Path(out))
+    own = Path(folder, "evaluation")
+    if out is None and own.is_symlink():
+        raise SigntokError(f"{own} is a link, and may lead anywhere. Name a folder for the pictures with -o.")
+    return evaluate_handshapes(Path(folder), Path(images), split, Path(out or own))
 
 
 def _paths(sets: Sets) -> list[Path]:

@@ -15,6 +15,9 @@ from signtok.core.source import CorpusLike
 from signtok.core.tokens import Tokens
 from signtok.corpora import read_corpus
 from signtok.corpora.inputs import BoxLike, Time, clip_of
+from signtok.engine.cluster import on_cluster
+from signtok.runtime.weights import weights_folder
+from signtok.store import Store
 from signtok.tokenizers import build_tokenizer, tokenize_clips, with_default_kinds
 
 
@@ -36,14 +39,19 @@ def tokenize_corpus(
     corpus: CorpusLike,
     *,
     export: str | Path | None = None,
+    ray: str | None = None,
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """Fill the store with every clip's tokens; with `export`, also write <id>.npy files there."""
+    """Fill the store with every clip's tokens; with `export`, also write <id>.npy files there.
+
+    `ray` is the address of a Ray cluster to do it on.
+    """
     asked = read_settings(config, settings)
     clips = read_corpus(corpus, text_column=None)
     names = output_names(clips, [clip.id for clip in clips], "Give one another id.") if export else []
-    tokens = _tokenize(clips, asked)
+    with on_cluster(ray, Store().root, weights_folder()):
+        tokens = _tokenize(clips, asked)
     for name, one in zip(names, tokens, strict=False):
         with replacing(Path(export or "", f"{name}.npy")) as scratch:
             np.save(scratch, one.values)

@@ -31,6 +31,7 @@ def track(
     start: Time = None,
     end: Time = None,
     box: BoxLike = None,
+    rate: float | None = None,
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
@@ -41,7 +42,8 @@ def track(
     """
     asked = read_settings(config, settings).tokenizers[0]
     clips = [
-        clip_of(video, start, end, box) for video in ([videos] if isinstance(videos, str | Path) else videos)
+        clip_of(video, start, end, box, rate)
+        for video in ([videos] if isinstance(videos, str | Path) else videos)
     ]
     if not clips:
         raise SigntokError("There is nothing to track. Name at least one video.")

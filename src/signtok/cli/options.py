@@ -19,7 +19,7 @@ Assignments = Annotated[
     list[str] | None,
     Parameter(name="--set", help="One setting, as key=value. May be repeated.", consume_multiple=False),
 ]
-Corpus = Annotated[Path, Parameter(help="A table with one row for each clip.")]
+Corpus = Annotated[Path, Parameter(help="A table, a release's folder, pickles, or ELAN or subtitle files.")]
 ModelFolder = Annotated[Path, Parameter(help="The folder that `train` wrote.")]
 Split = Annotated[str, Parameter(help="The split to score, or 'all'.")]
 Convention = Annotated[Literal["standard", "nslt", "signjoey"], Parameter(help="Whose way of scoring.")]

@@ -43,6 +43,7 @@ PRESETS: dict[str, Tree] = {
             "seed": 285,
             "optimizer": "adam",
             "learning_rate": 1e-5,
+            "backbone_rate": 1,
             "schedule": "constant",
             "weight_decay": 0,
             "clip_norm": 5,

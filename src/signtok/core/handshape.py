@@ -25,8 +25,8 @@ class HandshapeCard(BaseModel):
 def read_card(folder: Path) -> HandshapeCard:
     if not (folder / CARD).is_file():
         raise SigntokError(
-            f"{folder} holds no finished hand-shape network. Name the folder that 'signtok handshape train -o' "
-            "wrote, or run that command again to finish it."
+            f"{folder} holds no finished hand-shape network. Name the folder that "
+            "'signtok handshape train -o' wrote, or run that command again to finish it."
         )
     check_own_files(folder)
     try:

@@ -14,7 +14,8 @@ class Section(BaseModel):
 
 
 class TrackerSettings(Section):
-    body_every: PositiveInt = 3
+    body_every: PositiveInt = 5
+    thrifty: bool = True
 
 
 FrameKind = Literal["fused", "keypoints", "features", "cnn", "handshape", "i3d"]

@@ -12,9 +12,11 @@ from signtok.corpora.splits import split_name
 from signtok.corpora.table import read_table, tidy
 
 JUNK = "junk"  # The class of frames that show none of the shapes.
-_MILLION_HANDS = """1 2 3 3_hook 4 5 6 7 8 a b b_nothumb b_thumb cbaby obaby by c d e f f_open fly fly_nothumb g h
-h_hook h_thumb i jesus k l_hook middle m n o index index_flex index_hook pincet ital ital_thumb ital_nothumb
-ital_open r s write spoon t v v_flex v_hook v_thumb w y ae ae_thumb pincet_double obaby_double m2 jesus_thumb"""
+_MILLION_HANDS = """
+1 2 3 3_hook 4 5 6 7 8 a b b_nothumb b_thumb cbaby obaby by c d e f f_open fly fly_nothumb g h h_hook h_thumb
+i jesus k l_hook middle m n o index index_flex index_hook pincet ital ital_thumb ital_nothumb ital_open r s
+write spoon t v v_flex v_hook v_thumb w y ae ae_thumb pincet_double obaby_double m2 jesus_thumb
+"""
 MILLION_HANDS_CLASSES = (JUNK, *_MILLION_HANDS.split())
 SOURCES = ("danish", "nz", "ph2014")
 _TRAINING_ROOT = "danish_nz_ph2014/"
@@ -45,8 +47,8 @@ def read_images(path: Path, sources: Sequence[str] | None = None, labelled: bool
         images = _from_table(path, labelled)
     if not images:
         raise SigntokError(
-            f"{path} has no images{f' from {list(sources)}' if sources else ''}. Name a table with the columns "
-            "'image' and 'label', a folder with a folder for each class, or a One Million Hands index."
+            f"{path} has no images{f' from {list(sources)}' if sources else ''}. Name a table with the "
+            "columns 'image' and 'label', a folder with a folder for each class, or a One Million Hands index."
         )
     return images
 

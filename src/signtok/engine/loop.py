@@ -3,6 +3,7 @@
 import copy
 import json
 import math
+import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -23,7 +24,7 @@ from signtok.engine.muon import Muon
 from signtok.engine.team import Team, team
 from signtok.runtime.devices import fast_dtype, fast_math, keep_freed_memory
 
-CHECKPOINT_SECONDS = 45
+CHECKPOINT_SECONDS = float(os.environ.get("SIGNTOK_CHECKPOINT_SECONDS", "45"))
 VALIDATIONS = 6
 WARM_UP = 0.05
 AVERAGE_EVERY = 4

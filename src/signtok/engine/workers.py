@@ -4,20 +4,34 @@ import os
 import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    as_completed,
+    wait,
+)
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import loky
 
 from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems
 from signtok.core.records import Clip
-from signtok.core.report import progress
+from signtok.core.report import log, progress
+from signtok.engine.cluster import current
 
 WORTH_PROCESSES = 30.0  # Seconds of work.
 MOST_THREADS = 4  # More would wait for each other's Python code.
+DIED = (
+    "A worker process died, most likely for lack of memory. Run the same command to go on; "
+    "SIGNTOK_WORKERS=1 needs less memory."
+)
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -39,20 +53,42 @@ def run_jobs(
     if workers <= 1:
         yield from enumerate(map(work, jobs))
         return
-    limits = {"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1"}
-    # Unlike multiprocessing, loky does not run the user's script again in each worker.
-    pool = loky.ProcessPoolExecutor(workers, env=limits, initializer=_serve_parent, initargs=(os.getpid(),))
+    pool = _start_pool(workers, threads)
     done = False
     try:
         yield from _as_done(pool, work, jobs)
         done = True
     except BrokenExecutor as error:
-        raise SigntokError(
-            "A worker process died, most likely for lack of memory. Run the same command to go on; "
-            "SIGNTOK_WORKERS=1 needs less memory."
-        ) from error
+        raise SigntokError(DIED) from error
     finally:
         pool.shutdown(wait=True, kill_workers=not done)
+
+
+def run_each(
+    work: Callable[[Job], Result], jobs: Sequence[Job], at_once: int
+) -> Iterator[tuple[int, Result | SigntokError]]:
+    """As `run_jobs`, for jobs that share out the cores themselves. One that kills its process stops no other."""
+    if cluster := current.get():
+        yield from cluster.run(work, jobs, gpus=1)
+        return
+    cores, waiting = max(1, core_count() // at_once), list(enumerate(jobs))
+    running: dict[Future[Result], tuple[int, Any]] = {}
+    idle: list[Any] = []
+    try:
+        while waiting or running:
+            while waiting and len(running) < at_once:
+                pool, (index, job) = idle.pop() if idle else _start_pool(1, cores), waiting.pop(0)
+                running[pool.submit(work, job)] = index, pool
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                index, pool = running.pop(future)
+                if isinstance(future.exception(), BrokenExecutor):
+                    yield index, SigntokError(DIED)
+                else:
+                    idle.append(pool)
+                    yield index, future.result()
+    finally:
+        for pool in (*idle, *(pool for _, pool in running.values())):
+            pool.shutdown(wait=True, kill_workers=pool not in idle)
 
 
 def run_in_threads(
@@ -67,26 +103,41 @@ def run_in_threads(
 
 
 def map_clips(
-    work: Callable[[Clip], Result], clips: Sequence[Clip], costs: Sequence[float], title: str
+    work: Callable[[Clip], Result],
+    clips: Sequence[Clip],
+    costs: Sequence[float],
+    title: str,
+    first: Callable[[Clip], object] | None = None,
 ) -> list[Result]:
     """Results in the clips' order. `costs` are estimates, in seconds on one core.
 
-    A bad clip stops no other, and all are reported at the end.
+    A bad clip stops no other, and all are reported at the end. With `first`, the workers do only that, and
+    `work` follows in threads of this process, so that one copy of a network on a GPU serves them all.
     """
-    return _or_raise(clips, try_clips(work, clips, costs, title))
+    return _or_raise(clips, try_clips(work, clips, costs, title, first))
 
 
 def try_clips(
-    work: Callable[[Clip], Result], clips: Sequence[Clip], costs: Sequence[float], title: str
+    work: Callable[[Clip], Result],
+    clips: Sequence[Clip],
+    costs: Sequence[float],
+    title: str,
+    first: Callable[[Clip], object] | None = None,
 ) -> list[Result | SigntokError]:
     """As `map_clips`, with each fault in its result's place."""
-    workers = min(core_count(), len(clips))
-    run = run_in_threads if workers > 1 and sum(costs) < WORTH_PROCESSES else run_jobs
     order = sorted(range(len(clips)), key=lambda index: -costs[index])  # So that no worker ends alone.
+    jobs, workers = [clips[index] for index in order], min(core_count(), len(clips))
+    run = run_in_threads if workers > 1 and sum(costs) < WORTH_PROCESSES else run_jobs
+    if cluster := current.get():
+        finished = cluster.run(partial(_try, work), jobs, gpus=1 / MOST_THREADS if first else 0)
+    elif first:
+        finished = _then(partial(_try, work), jobs, run(partial(_try, first), jobs, workers))
+    else:
+        finished = run(partial(_try, work), jobs, workers)
     results: dict[int, Result | SigntokError] = {}
     done = 0.0
     with progress(title, sum(costs)) as show:
-        for position, result in run(partial(_try, work), [clips[index] for index in order], workers):
+        for position, result in finished:
             results[order[position]] = result
             done += costs[order[position]]
             show(done)
@@ -115,6 +166,22 @@ def _as_done(
         yield indices[future], future.result()
 
 
+def _then(
+    work: Callable[[Job], Result], jobs: Sequence[Job], ready: Iterator[tuple[int, object]]
+) -> Iterator[tuple[int, Result]]:
+    """Start each job in a thread as soon as `ready` names it."""
+    pool, started = ThreadPoolExecutor(MOST_THREADS), deque[tuple[int, Future[Result]]]()
+    try:
+        for index, _ in ready:
+            started.append((index, pool.submit(work, jobs[index])))
+            while started and started[0][1].done():
+                oldest, future = started.popleft()
+                yield oldest, future.result()
+        yield from ((index, future.result()) for index, future in started)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def _try(work: Callable[[Clip], Result], clip: Clip) -> Result | SigntokError:
     try:
         return work(clip)
@@ -122,9 +189,21 @@ def _try(work: Callable[[Clip], Result], clip: Clip) -> Result | SigntokError:
         return SigntokError(str(error))  # Without its traceback, which holds the clip's arrays.
 
 
-def _serve_parent(parent: int) -> None:
+def _start_pool(workers: int, threads: int) -> Any:
+    limits = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "SIGNTOK_WORKERS"), str(threads))
+    # Unlike multiprocessing, loky does not run the user's script again in each worker.
+    return loky.ProcessPoolExecutor(
+        workers,
+        env=limits | {"OPENBLAS_NUM_THREADS": "1"},
+        initializer=_serve_parent,
+        initargs=(os.getpid(), log.level),
+    )
+
+
+def _serve_parent(parent: int, log_level: int) -> None:
     """Leave Ctrl-C to the parent, and never outlive it: an orphan would write over the next run's files."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    log.setLevel(log_level)
 
     def watch() -> None:
         while os.getppid() == parent:

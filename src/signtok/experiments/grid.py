@@ -131,8 +131,8 @@ def _run(layout: Layout, at_once: int) -> dict[str, Any]:
             _run_all(list(layout.steps.values()), results, at_once)
             for job in row_jobs:
                 for step in filter(None, map(layout.steps.get, job.needs)):
-                    if error := results.get(step.folder, {}).get("error"):
-                        results.setdefault(job.folder, {"error": f"{step.title} failed. {error}"})
+                    if reason := results.get(step.folder, {}).get("error"):
+                        results.setdefault(job.folder, {"error": f"{step.title} failed. {reason}"})
             _run_all(row_jobs, results, at_once)
         finally:  # An interrupted grid shows what it has.
             summary = summarize(layout, results)

@@ -14,7 +14,7 @@ from signtok.core.score_names import SCORE_NAMES
 from signtok.engine.curves import draw_curves
 from signtok.experiments.recipe import BLIND
 from signtok.experiments.summary import SCORES
-from signtok.model.pages import table, tag, write_page
+from signtok.model.pages import Html, table, tag, write_page
 from signtok.subtitles.write import as_cell
 
 Line = dict[str, Any]
@@ -117,7 +117,7 @@ def _csv_rows(summary: dict[str, Any]) -> Iterator[list[object]]:
         yield [as_cell(line["table"]), as_cell(line["name"]), line["status"], *cells, as_cell(line["note"])]
 
 
-def _page(summary: dict[str, Any]) -> Iterator[object]:
+def _page(summary: dict[str, Any]) -> Iterator[Html]:
     yield tag("p", _introduction(summary))
     for title, header, rows, notes in _tables(summary):
         yield from (tag("h2", title), table(header, rows), *(tag("p", tag("small", note)) for note in notes))

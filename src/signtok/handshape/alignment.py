@@ -15,7 +15,7 @@ def flat_start(frames: int, shapes: np.ndarray) -> np.ndarray:
 
 
 def align(scores: np.ndarray, shapes: np.ndarray) -> np.ndarray:
-    """Viterbi: the best labels (frames,) under scores (frames, classes), with at least as many frames as shapes.
+    """Viterbi: the best labels (frames,) under scores (frames, classes).
 
     Each shape takes one frame or more, in order. Junk may come before, between and after them.
     """

@@ -1,5 +1,6 @@
 """Scores of a hand-shape network, and pictures of where it fails."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -30,8 +31,8 @@ def evaluate_handshapes(folder: Path, path: Path, split: str, out: Path) -> dict
     unknown = sorted({image.label for image, label in zip(images, labels, strict=True) if label < 0})
     if (labels < 0).all():
         raise SigntokError(
-            f"{folder} knows none of the classes of {path}. It has {', '.join(names[:8])}..., and the set has "
-            f"{', '.join(unknown[:8])}.... Give the set the same labels."
+            f"{folder} knows none of the classes of {path}. It has {', '.join(names[:8])}..., "
+            f"and the set has {', '.join(unknown[:8])}.... Give the set the same labels."
         )
     if unknown:
         log.warning(
@@ -100,11 +101,11 @@ def _mistakes(
     patches: Patches,
 ) -> Figure:
     """The surest mistakes, as the network saw them. Each confusion is shown once before any is repeated."""
-    guesses, seen, ranked = scores.argmax(axis=1), dict[tuple[str, int], int](), []
-    for index in np.argsort(-scores.max(axis=1)):
+    guesses, seen, ranked = scores.argmax(axis=1), Counter[tuple[str, int]](), list[tuple[int, int, int]]()
+    for index in np.argsort(-scores.max(axis=1)).tolist():
         if guesses[index] != labels[index]:
             pair = images[index].label, guesses[index]
-            seen[pair] = seen.get(pair, 0) + 1
+            seen[pair] += 1
             ranked.append((seen[pair], len(ranked), index))
     figure = Figure(figsize=(1.9 * COLUMNS, 2.2 * MISTAKES / COLUMNS), layout="constrained")
     figure.suptitle(f"The surest of {len(ranked)} mistakes" if ranked else "No mistakes")

@@ -60,7 +60,7 @@ class HandshapeNetwork(nn.Module):
         return self.backbone.pixel_mean.device
 
     def features(self, pictures: Tensor) -> Tensor:
-        """(count, size, size, 3), uint8, to (count, width), with rows of about the same length whatever the width."""
+        """(count, size, size, 3), uint8, to (count, width), in rows of about one length for any width."""
         return self.heads.norm(self.backbone(pictures.to(self.device)).float()) * (
             16 / self.backbone.width**0.5
         )

@@ -39,7 +39,7 @@ VIDEO = TokenizerSettings()
 
 @dataclass(frozen=True)
 class Patches:
-    """rows: (count, 8), for each patch its shard, first and last byte, whether a hand was found, and its framing."""
+    """rows: (count, 8): each one's shard, first and last byte, whether a hand was found, and its framing."""
 
     shards: Sequence[tuple[Path, int]]  # Each one's file, and where its bytes begin.
     rows: np.ndarray
@@ -66,7 +66,9 @@ class Patches:
         shard, first, last, _, *framing = self.rows[index].tolist()
         path, offset = self.shards[int(shard)]
         data = np.fromfile(path, np.uint8, int(last - first), offset=offset + int(first))
-        return Framing(*framing).cut(cv2.imdecode(data, cv2.IMREAD_COLOR_RGB), size, warp)
+        patch = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB)
+        assert patch is not None
+        return Framing(*framing).cut(patch, size, warp)
 
 
 def image_patches(images: Sequence[HandImage]) -> Patches:

@@ -125,7 +125,7 @@ def _usable(
         raise SigntokError(
             f"No clip of {corpus} shows a hand in a frame for each shape. Check --column and --unit."
         )
-    for index in np.flatnonzero(~usable):
+    for index in np.flatnonzero(~usable).tolist():
         message = (
             f"'{clips[index].id}' is left out: {counts[index]} frames with a hand are too few for its shapes."
         )

@@ -41,7 +41,7 @@ def train_handshapes(
     # All at once, so that one message lists every unreadable image.
     with team().leader_first():
         everything = image_patches([image for images in sets for image in images])
-        target = adapt_to and target_patches(adapt_to)
+        target = target_patches(adapt_to) if adapt_to else None
     labelled, start = [], 0
     for images, names in zip(sets, network.card.classes, strict=True):
         labelled.append(

@@ -1,6 +1,7 @@
 """A model's folder: JSON and safetensors under fixed names, so that loading one runs no code."""
 
 import json
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,9 @@ from safetensors.torch import load_model
 from torch import nn
 
 from signtok.core.errors import SigntokError
-from signtok.core.files import write_json
-from signtok.core.settings import Settings
+from signtok.core.files import replacing, write_json
+from signtok.core.folders import check_own_files
+from signtok.core.settings import Settings, TokenizerSettings
 from signtok.core.tokens import Span
 from signtok.model.confidence import Calibration
 from signtok.model.ensemble import Ensemble
@@ -26,7 +28,7 @@ from signtok.translators import build_translator
 
 FORMAT = 1
 CARD, VOCABULARY, WEIGHTS = "model.json", "vocabulary.json", "weights.safetensors"
-FAMILIARITY = "familiarity.safetensors"
+FAMILIARITY, RECOGNIZER = "familiarity.safetensors", "recognizer.safetensors"
 
 
 class Card(BaseModel):
@@ -55,8 +57,32 @@ def save_folder(folder: Path, card: Card, ensemble: Ensemble) -> None:
         folder / VOCABULARY,
         {"text": asdict(ensemble.vocabulary), "symbols": symbols and asdict(symbols), "ngrams": ngrams},
     )
+    for number, tokenizer in enumerate(card.settings.tokenizers):
+        for key, name in _files_of(tokenizer, number).items():
+            with replacing(folder / name) as scratch:
+                shutil.copyfile(getattr(tokenizer, key), scratch)
     # Last, because this file marks the model as finished.
-    write_json(folder / CARD, card.model_dump(mode="json"))
+    write_json(
+        folder / CARD, card.model_copy(update={"settings": portable(card.settings)}).model_dump(mode="json")
+    )
+
+
+def portable(settings: Settings, folder: Path | None = None) -> Settings:
+    """Without this machine's paths. With `folder`, they are those of its files, whatever a card may say."""
+    tokenizers = []
+    for number, tokenizer in enumerate(settings.tokenizers):
+        paths = (
+            {key: str(folder / name) for key, name in _files_of(tokenizer, number).items()} if folder else {}
+        )
+        tokenizers.append(tokenizer.model_copy(update={"weights": None, "recognizer": None} | paths))
+    return settings.model_copy(update={"tokenizer": tokenizers if tokenizers[1:] else tokenizers[0]})
+
+
+def _files_of(tokenizer: TokenizerSettings, number: int) -> dict[str, str]:
+    """The files that a tokenizer needs, by the setting that names each."""
+    has_network = (tokenizer.reads or tokenizer.kind) in ("cnn", "handshape", "i3d")
+    files = {"weights": f"tokenizer-{number}.safetensors"} if has_network else {}
+    return files | ({"recognizer": RECOGNIZER} if tokenizer.kind == "glosses" else {})
 
 
 def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
@@ -65,17 +91,20 @@ def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
             f"{folder} holds no finished model. Name the folder that 'signtok train -o' wrote, "
             "or run that command again to finish it."
         )
+    check_own_files(folder)
     try:
         fields = json.loads((folder / CARD).read_bytes())
         if fields["format"] > FORMAT:
             raise SigntokError(
                 f"{folder} was written by a newer signtok (format {fields['format']}). Upgrade."
             )
-        card = Card.model_validate(fields)
+        card = Card.model_validate(_migrated(fields))
+        card = card.model_copy(update={"settings": portable(card.settings, folder.absolute())})
+        _check_files(card, folder)
         vocabularies = json.loads((folder / VOCABULARY).read_bytes())
         text, symbols = vocabularies["text"], vocabularies["symbols"]
         vocabulary, shape = Vocabulary(**text), card.settings.translator
-        source = SourceFormat(card.spans, symbols and Vocabulary(**symbols))
+        source = SourceFormat.of(card.spans, symbols and Vocabulary(**symbols), card.settings)
         ngrams = vocabularies["ngrams"] and NgramModel(vocabularies["ngrams"], len(vocabulary))
         with torch.random.fork_rng(devices=[]), torch.inference_mode(False):
             members = [
@@ -86,7 +115,15 @@ def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
         familiarity = (
             Familiarity.load(folder / FAMILIARITY, card.familiar_within) if card.familiar_within else None
         )
-    except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RuntimeError,
+        SafetensorError,
+    ) as error:
         reason = " ".join(str(error).split())[:200]
         raise SigntokError(
             f"The model in {folder} is damaged ({reason}). Copy the whole folder again."
@@ -95,3 +132,26 @@ def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
     return card, Ensemble(
         members, source, vocabulary, card.settings.training.label_smoothing, ngrams, familiarity
     )
+
+
+def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
+    """A card that is older than a setting keeps the behaviour of its time."""
+    tokenizers = fields["settings"]["tokenizer"]
+    for tokenizer in tokenizers if isinstance(tokenizers, list) else [tokenizers]:
+        tokenizer["tracker"].setdefault("thrifty", False)
+    return fields
+
+
+def _check_files(card: Card, folder: Path) -> None:
+    """Before anything is built: a card could ask for terabytes that its weights do not have."""
+    shape, channels = card.settings.translator, sum(span.size for span in card.spans if span.kind != "pixels")
+    blocks = shape.encoder_layers + shape.decoder_layers + shape.conv_blocks + shape.shorten - 1
+    least = card.settings.training.members * shape.width * (shape.width * blocks + channels // 16)
+    if 4 * least > (folder / WEIGHTS).stat().st_size:
+        raise ValueError(f"{WEIGHTS} is too small for the settings in {CARD}")
+    for number, tokenizer in enumerate(card.settings.tokenizers):
+        for name in _files_of(tokenizer, number).values():
+            if not (
+                (folder / name).is_file() and (name == RECOGNIZER or (tokenizer.backbone and tokenizer.size))
+            ):
+                raise ValueError(f"{name} is missing")

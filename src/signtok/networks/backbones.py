@@ -17,6 +17,7 @@ from signtok.networks.hand_network import HandNetwork
 from signtok.networks.i3d import I3D, InflatedResNet
 from signtok.runtime.tensors import save_weights
 from signtok.runtime.weights import weights_folder
+from signtok.store import Store
 
 RANDOM = "random"
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -84,7 +85,12 @@ def backbone_file(name: str, size: int, weights: str | None, in_time: bool = Fal
     """The network's weights as signtok stores them: converted or downloaded once, then kept."""
     source = None if weights in (None, RANDOM) else Path(weights or "").expanduser()
     key = digest(name, size, in_time, file_digest(source) if source else weights)
-    kept = weights_folder() / "networks" / f"{key[:24]}.safetensors"
+    # Downloads outlast `cache clear`.
+    kept = (
+        Store().path_of("networks", key, ".safetensors")
+        if weights
+        else weights_folder() / f"{name}-{key[:12]}.safetensors"
+    )
     if not kept.is_file():
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)

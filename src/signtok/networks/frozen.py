@@ -4,7 +4,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from signtok.core.files import file_digest
 from signtok.runtime.compiled import compile_once, load_openvino
+from signtok.store import Store
 
 RECIPE = 1  # Raise it with any change to how backbones are traced.
 CPU_BATCH, GPU_BATCH = 4, 128
@@ -62,7 +63,8 @@ class FrozenNetwork:
 
 def _in_openvino(network: FrozenNetwork) -> Forward:
     identity = RECIPE, network.backbone, network.size, network.in_time, network.digest, CPU_BATCH
-    request = compile_once("backbone", identity, lambda: _convert(network)).create_infer_request()
+    place = partial(Store().path_of, "networks", suffix=".blob")
+    request = compile_once(place, identity, lambda: _convert(network)).create_infer_request()
     if network.in_time:
         return lambda pictures: request.infer([pictures], share_inputs=True)[0]
     batch = request.get_input_tensor().data

@@ -5,8 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from signtok.runtime.compiled import read_layers
-from signtok.runtime.weights import fetch_weights, network_path
-from signtok.tracking.networks import HAND_FEATURES
+from signtok.runtime.weights import HAND_FEATURES, fetch_weights, network_path
 
 # Each block's inner channels, kernel, stride and outer channels.
 BLOCKS = (

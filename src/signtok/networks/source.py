@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from signtok.core.settings import TokenizerSettings
+from signtok.core.settings import Settings, TokenizerSettings
 from signtok.core.tokens import Parts, Span, Tokens, can_mirror, hand_activity, mirror
 from signtok.text import Vocabulary
 
@@ -42,6 +42,10 @@ class SourceFormat:
     spans: tuple[Span, ...]
     symbols: Vocabulary | None = None
     pictures: TokenizerSettings | None = None  # For pixels: names the network that reads them.
+
+    @classmethod
+    def of(cls, spans: tuple[Span, ...], symbols: Vocabulary | None, settings: Settings) -> "SourceFormat":
+        return cls(spans, symbols, settings.tokenizers[0] if spans[0].kind == "pixels" else None)
 
     def parts(self, tokens: Tokens) -> Parts:
         """Symbols become their numbers, (steps,)."""

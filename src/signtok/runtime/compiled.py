@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from signtok.core.files import digest, replacing
-from signtok.runtime.weights import weights_folder
 
 POOLED = "pooled"  # As an output: the values of the network's one global mean pool.
 
@@ -54,11 +53,14 @@ class ImageNetwork:
 
 
 def _compile(path: Path, outputs: Sequence[str], low: float) -> Any:
-    return compile_once(path.stem, (path.stat().st_mtime_ns, outputs, low), lambda: _read(path, outputs, low))
+    def place(key: str) -> Path:
+        return path.parent / "compiled" / f"{path.stem}-{key[:16]}.blob"
+
+    return compile_once(place, (path.stat().st_mtime_ns, outputs, low), lambda: _read(path, outputs, low))
 
 
-def compile_once(name: str, identity: object, read: Callable[[], Any]) -> Any:
-    """For one thread. Compiled networks are kept with the downloaded weights, since loading one is quick."""
+def compile_once(place: Callable[[str], Path], identity: object, read: Callable[[], Any]) -> Any:
+    """For one thread. The result is kept at the `place` of its key, since loading is far quicker."""
     config = {
         "INFERENCE_NUM_THREADS": 1,
         "INFERENCE_PRECISION_HINT": precision(),
@@ -68,7 +70,7 @@ def compile_once(name: str, identity: object, read: Callable[[], Any]) -> Any:
         _core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
     ]
     key = digest(load_openvino().get_version(), machine, config, identity)
-    kept = weights_folder() / "compiled" / f"{name}-{key[:16]}.blob"
+    kept = place(key)
     with suppress(OSError, RuntimeError):
         return _core().import_model(io.BytesIO(kept.read_bytes()), "CPU", config)
     compiled = _core().compile_model(read(), "CPU", config)

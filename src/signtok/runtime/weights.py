@@ -17,6 +17,7 @@ from signtok.core.report import log
 # The last release that holds the networks. It is only unpacked, so one platform's wheel serves all.
 WHEEL = "mediapipe==0.10.21"
 DOWNLOAD = "download --no-deps --only-binary=:all: --platform manylinux_2_28_x86_64 --python-version 3.11"
+HAND_FEATURES = 1152  # What the hand network pools before its outputs.
 NETWORKS = {
     "pose_detection": "9ba9dd3d42efaaba86b4ff0122b06f29c4122e756b329d89dca1e297fd8f866c",
     "pose_landmark_full": "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f",

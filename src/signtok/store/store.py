@@ -14,7 +14,7 @@ import platformdirs
 from signtok.core.files import digest, file_digest, replacing
 from signtok.store.arrays import StoredArray
 
-SHELVES = ("tracks", "tokens", "unpacked", "hashes")
+SHELVES = ("tracks", "tokens", "unpacked", "hands", "networks", "hashes")
 
 
 def _default_root() -> Path:
@@ -34,8 +34,8 @@ class Store:
     ) -> StoredArray:
         return StoredArray.write(self.path_of(shelf, key), blocks, facts)
 
-    def path_of(self, shelf: str, key: str) -> Path:
-        return self._path(shelf, f"{key}.npy")
+    def path_of(self, shelf: str, key: str, suffix: str = ".npy") -> Path:
+        return self._path(shelf, key + suffix)
 
     def content_hash(self, path: Path) -> str:
         """Of a file, or of the files in a folder. Remembered while sizes and times stay the same."""

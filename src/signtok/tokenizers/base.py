@@ -7,6 +7,7 @@ from typing import Protocol
 
 from signtok.core.errors import SigntokError
 from signtok.core.records import Clip
+from signtok.core.settings import TokenizerSettings
 from signtok.core.tokens import Span, Tokens
 from signtok.store import Store, StoredArray
 from signtok.tracking.tracker import RECORD
@@ -21,10 +22,11 @@ class Work:
     size: float = 0.0  # Bytes in the store.
     needs_tracker: bool = False
     on_gpu: bool = False
+    tracks: frozenset[TokenizerSettings] = frozenset()  # Those whose tracks a network on a GPU waits for.
 
     def __add__(self, other: "Work") -> "Work":
         flags = self.needs_tracker or other.needs_tracker, self.on_gpu or other.on_gpu
-        return Work(self.seconds + other.seconds, self.size + other.size, *flags)
+        return Work(self.seconds + other.seconds, self.size + other.size, *flags, self.tracks | other.tracks)
 
 
 def tracking_work(frames: float) -> Work:
@@ -76,6 +78,7 @@ class CachedTokenizer(ABC):
         return _from_store(stored)
 
     def input_of(self, clip: Clip) -> Path:
+        clip.require_signing()
         for column in self.columns:
             if path := getattr(clip, column):
                 if not path.exists():

@@ -1,17 +1,20 @@
 """Tokenize many clips: check them all first, then share the work among the cores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from signtok.core.errors import SigntokError
 from signtok.core.records import Clip
 from signtok.core.report import duration_text, log, size_text
+from signtok.core.settings import TokenizerSettings
 from signtok.core.tokens import Tokens
+from signtok.engine.cluster import current
 from signtok.engine.workers import check_clips, core_count, map_clips
 from signtok.runtime.weights import fetch_weights
 from signtok.store import Store
 from signtok.tokenizers.base import Tokenizer, Work
 from signtok.tokenizers.symbols import Symbols
+from signtok.tracking.tracks import track_clip
 
 
 def tokenize_clips(tokenizer: Tokenizer, clips: Sequence[Clip]) -> list[Tokens]:
@@ -30,14 +33,20 @@ def tokenize_clips(tokenizer: Tokenizer, clips: Sequence[Clip]) -> list[Tokens]:
         prepare(work, len(pending), store)
         costs = [one.seconds for one in pending.values()]
         todo = [clips[index] for index in pending]
-        made = map_clips(partial(tokenizer.tokenize, store=store), todo, costs, "Tokenizing")
+        first = partial(_track, work.tracks, store) if work.on_gpu else None
+        made = map_clips(partial(tokenizer.tokenize, store=store), todo, costs, "Tokenizing", first)
         done |= zip(pending, made, strict=True)
     return [done[index] for index in range(len(clips))]
 
 
+def _track(tokenizers: Iterable[TokenizerSettings], store: Store, clip: Clip) -> None:
+    for one in tokenizers:
+        track_clip(clip, one.tracker, one.fps, store)
+
+
 def prepare(work: Work, count: int, store: Store, things: str = "clips") -> None:
     """Before long work: say what it will cost, and make sure of the disk and the weights."""
-    workers = min(core_count(), count)
+    workers = min(cluster.cores if (cluster := current.get()) else core_count(), count)
     if work.size > store.free_bytes():
         raise SigntokError(
             f"This needs {size_text(work.size)}, and {store.root} has {size_text(store.free_bytes())} "

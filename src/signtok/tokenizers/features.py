@@ -1,7 +1,5 @@
 """Arrays that another program made."""
 
-from pathlib import Path
-
 import numpy as np
 
 from signtok.core.errors import SigntokError
@@ -21,10 +19,6 @@ class Features(CachedTokenizer):
     @property
     def fingerprint(self) -> str:
         return digest("Features", 1)
-
-    def input_of(self, clip: Clip) -> Path:
-        clip.require_signing()
-        return super().input_of(clip)
 
     def check(self, clip: Clip) -> Work:
         size = self._open(clip).size

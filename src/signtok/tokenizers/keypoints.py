@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from signtok.core.records import Clip
 from signtok.core.settings import TokenizerSettings
 from signtok.core.steadying import Steadying
 from signtok.core.timing import check_length
-from signtok.core.tokens import Span, Tokens, hand_activity, mirror
+from signtok.core.tokens import Span, Tokens, hand_activity, mirror, shows_signer
 from signtok.corpora.poses import read_pose
 from signtok.media import probe
 from signtok.store import Store
@@ -22,7 +21,6 @@ from signtok.tokenizers.normalize import in_frame, object_2d, signer_frame
 from signtok.tracking.tracks import track_clip, tracker_fingerprint
 
 RECIPE = 1  # Raise it with any change to the tokens, and keep the old one for saved models.
-SIGNER_FRAMES = 3  # A hand in fewer frames than this, or than a third of a short clip, is a fluke.
 
 
 @dataclass(frozen=True)
@@ -39,10 +37,6 @@ class Keypoints(CachedTokenizer):
         return digest(
             type(self).__name__, RECIPE, self.settings.region, self.settings.normalize, tracker, *steadying
         )
-
-    def input_of(self, clip: Clip) -> Path:
-        clip.require_signing()
-        return super().input_of(clip)
 
     def check(self, clip: Clip) -> Work:
         path, fps = self.input_of(clip), self.settings.fps
@@ -84,6 +78,6 @@ class Keypoints(CachedTokenizer):
         values = np.concatenate(
             [parts[span.name].reshape(len(pose), -1) for span in spans], 1, dtype=np.float16
         )
-        seen = (np.maximum(pose.left_hand, pose.right_hand)[..., 3].max(axis=1) > FOUND).sum()
-        has_signer = bool(seen >= min(SIGNER_FRAMES, len(pose) / 3))
+        seen = np.maximum(pose.left_hand, pose.right_hand)[..., 3].max(axis=1) > FOUND
+        has_signer = shows_signer(seen)
         return Tokens(array=values, spans=tuple(spans), has_signer=has_signer, seconds=len(pose) / pose.fps)

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -43,19 +42,17 @@ class PictureTokenizer(CachedTokenizer):
     @abstractmethod
     def own_work(self, frames: float) -> Work: ...
 
-    def input_of(self, clip: Clip) -> Path:
-        clip.require_signing()
-        return super().input_of(clip)
-
     def check(self, clip: Clip) -> Work:
         path, seconds = self.input_of(clip), probe(clip).seconds
         check_length(path, seconds)
         frames = seconds * self.settings.fps
-        return self.own_work(frames) + tracking_work(0 if self.settings.region == "full" else frames)
+        if self.settings.region == "full":
+            return self.own_work(frames) + tracking_work(0)
+        return self.own_work(frames) + tracking_work(frames) + Work(tracks=frozenset([self.settings]))
 
     def frame(self, clip: Clip, store: Store) -> tuple[np.ndarray | None, bool]:
         """The hands' framings, unless the region is the whole frame, and whether there is a signer."""
         if self.settings.region == "full":
             return None, any_hand(clip, self.settings.tracker)
         track = track_clip(clip, self.settings.tracker, self.settings.fps, store)
-        return crops.hand_framings(track), shows_signer(track.found().any(axis=1))
+        return crops.hand_framings(track), shows_signer(track.found().max(axis=1))

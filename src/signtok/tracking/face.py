@@ -5,19 +5,24 @@ import math
 import numpy as np
 
 from signtok.tracking.networks import network
-from signtok.tracking.regions import Region, inside, turn
+from signtok.tracking.regions import Glimpse, Region, inside, turn
 
 FACE_POINT_COUNT = 468
+AT_REST = 0.15
 _BODY_NOSE, _BODY_FACE, _BODY_EYES, _MESH_EYES = 0, slice(0, 11), [5, 2], [33, 263]
 
 
 class FaceTracker:
-    def __init__(self) -> None:
+    def __init__(self, thrifty: bool = False) -> None:
+        self.thrifty = thrifty
+        self._last: tuple[Glimpse, np.ndarray] | None = None
         self._region: Region | None = None
 
     def update(self, image: np.ndarray, body: np.ndarray | None) -> np.ndarray | None:
         """The mesh (468, 3) of the face of this body (33, 4), if it is seen."""
-        region, self._region = self._region, None
+        if body is not None and self._last and self._last[0].is_unchanged(image, AT_REST):
+            return self._last[1]
+        region, self._region, self._last = self._region, None, None
         if body is None or not inside(body[_BODY_NOSE], image):
             return None
         if region is None or math.dist(region[:2], body[_BODY_NOSE, :2]) > region.side / 3:
@@ -28,6 +33,8 @@ class FaceTracker:
             return None
         mesh = region.project(rows.reshape(-1, 3), model.size)
         self._region = _around(mesh, mesh[_MESH_EYES]).scaled(1.5)
+        if self.thrifty:
+            self._last = Glimpse.of(image, self._region.scaled(0.75)), mesh
         return mesh
 
 

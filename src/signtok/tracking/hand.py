@@ -47,7 +47,7 @@ class Hand:
 
 
 def region_around(points: np.ndarray) -> Region:
-    """The upright region of a hand (21, 3). It follows the palm, so that the fingers do not change its size."""
+    """The upright region of a hand (21, 3). It follows the palm, so fingers do not change its size."""
     knuckles = (points[5] + 2 * points[9] + points[13]) / 4
     return Region.enclosing(points[_PALM_POINTS], turn(points[0], knuckles, UP), 0.1).scaled(2)
 

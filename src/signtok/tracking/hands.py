@@ -2,25 +2,34 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from signtok.tracking.body import WRIST, Body
 from signtok.tracking.detection import detect_palms
 from signtok.tracking.hand import LEFT, RIGHT, Hand, read_hand, rough_region, wrist_region
-from signtok.tracking.regions import Region, inside
+from signtok.tracking.regions import Glimpse, Region, inside
 
 VISIBLE_WRIST = 0.1
 SURE = 0.8  # The presence that a hand needs when only the palm detector points to it.
 CERTAIN = 0.9
 SEARCH_EVERY = 6  # Frames between searches for palms, unless the last hand is gone and no body shows where.
 MOVED = 0.2  # In sides of a crop: a hand that has moved further was partly outside it.
+SETTLED = 0.05
+AT_REST = 0.2  # An edge may move by about a hundredth of the hand, which is less than its points jitter.
+NEARLY = 0.15  # A presence at which a hidden hand may be about to show.
+SEEK_EVERY = 3  # Frames, for a hand that has been hidden for longer than that.
 
 Pair = list[Hand | None]
 
 
 class HandsTracker:
-    def __init__(self) -> None:
+    def __init__(self, thrifty: bool) -> None:
+        """If `thrifty`, a hand at rest keeps its reading, and a hidden one is not sought in every frame."""
+        self.thrifty = thrifty
+        self._glimpses: list[Glimpse | None] = [None, None]
+        self._misses = [0, 0]  # Frames since each hand was last found, or nearly so.
         self.hands: Pair = [None, None]
         self._last_places: list[Region | None] = [None, None]
         self._next_search = 0
@@ -35,7 +44,7 @@ class HandsTracker:
     ) -> None:
         """`body` may be a few frames old; `fresh_body` reads it from this frame, which costs time."""
         had_hands = any(hand and hand.found for hand in self.hands)
-        self.hands = [_follow(image, hand) for hand in self.hands]
+        self.hands = [self._follow(image, side) for side in (LEFT, RIGHT)]
         if body and body.is_whole and any(self._is_astray(image, body, side) for side in (LEFT, RIGHT)):
             body = fresh_body()
         guide = body if body and body.is_whole else None
@@ -51,18 +60,36 @@ class HandsTracker:
             self._next_search = frame + SEARCH_EVERY
             for palm in detect_palms(image):
                 self._adopt(image, palm, body if guide or not alone else None, alone)
-        for hand in self.hands:
+        for side, hand in enumerate(self.hands):
+            self._misses[side] = 0 if hand and hand.presence > NEARLY else self._misses[side] + 1
             if hand and hand.found:
-                self._last_places[hand.side] = hand.region
+                self._last_places[side] = hand.region
 
     def swap_sides(self, hands: Pair) -> None:
         self.hands = hands
         self._last_places.reverse()
+        self._misses.reverse()
+
+    def _follow(self, image: np.ndarray, side: int) -> Hand | None:
+        before, glimpse = self.hands[side], self._glimpses[side]
+        if before is None or not before.found:
+            return before if self._can_wait(side) else None
+        if glimpse and glimpse.region == before.region and glimpse.is_unchanged(image, AT_REST):
+            return replace(before)
+        hand = read_hand(image, before.next_region, before.side)
+        moved = hand.region.distance(hand.next_region)
+        if hand.found and moved > MOVED:
+            hand = max(read_hand(image, hand.next_region, hand.side), hand, key=lambda one: one.found)
+        self._glimpses[side] = Glimpse.of(image, hand.region) if self.thrifty and moved < SETTLED else None
+        return hand
+
+    def _can_wait(self, side: int) -> bool:
+        return self.thrifty and self._misses[side] > SEEK_EVERY and self._misses[side] % SEEK_EVERY > 0
 
     def _is_astray(self, image: np.ndarray, body: Body, side: int) -> bool:
         """Whether this hand is not where the body's wrist says that it should be."""
         hand, wrist = self.hands[side], body.points[WRIST + side]
-        if wrist[3] <= VISIBLE_WRIST:
+        if wrist[3] <= VISIBLE_WRIST or self._can_wait(side):
             return False
         if hand and hand.found:
             return not _belongs(hand, body)
@@ -113,15 +140,6 @@ class HandsTracker:
     def _side_last_seen_at(self, palm: Region) -> int | None:
         gaps = [palm.distance(place) if place else math.inf for place in self._last_places]
         return gaps.index(min(gaps)) if min(gaps) < 1 else None
-
-
-def _follow(image: np.ndarray, before: Hand | None) -> Hand | None:
-    if before is None or not before.found:
-        return None
-    hand = read_hand(image, before.next_region, before.side)
-    if hand.found and hand.region.distance(hand.next_region) > MOVED:
-        hand = max(read_hand(image, hand.next_region, hand.side), hand, key=lambda one: one.found)
-    return hand
 
 
 def _outlives(tracked: Hand, at_wrist: Hand, body: Body) -> bool:

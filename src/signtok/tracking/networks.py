@@ -5,8 +5,6 @@ import threading
 from signtok.runtime.compiled import POOLED, ImageNetwork
 from signtok.runtime.weights import network_path
 
-HAND_FEATURES = 1152
-
 # Each network's outputs that are used, and the lowest value of its input.
 _WIRING = {
     "pose_detection": (("Identity", "Identity_1"), -1.0),  # Boxes; logits.

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 UP = math.pi / 2
+GLIMPSE_SIZE = 24
 
 
 class Region(NamedTuple):
@@ -69,6 +70,28 @@ class Region(NamedTuple):
         projected = points * np.float32(self.side / size)
         projected[:, :2] = points[:, :2] @ matrix[:, :2].T + matrix[:, 2]
         return projected
+
+
+class Glimpse(NamedTuple):
+    """A region's look at one moment, small enough that comparing costs a fiftieth of reading it again."""
+
+    region: Region
+    pixels: np.ndarray
+
+    @classmethod
+    def of(cls, image: np.ndarray, region: Region) -> "Glimpse":
+        size = (GLIMPSE_SIZE, GLIMPSE_SIZE)
+        return cls(
+            region, cv2.resize(region.crop(image, 2 * GLIMPSE_SIZE), size, interpolation=cv2.INTER_AREA)
+        )
+
+    def is_unchanged(self, image: np.ndarray, tolerance: float) -> bool:
+        """One changed cell is enough, be it a finger or the lips.
+
+        `tolerance` is a share of the region's own contrast, so that a dim video is not taken for still.
+        """
+        change = cv2.norm(Glimpse.of(image, self.region).pixels, self.pixels, cv2.NORM_INF)
+        return change < tolerance * int(np.ptp(self.pixels))
 
 
 def turn(start: np.ndarray, end: np.ndarray, direction: float) -> float:

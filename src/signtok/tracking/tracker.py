@@ -7,10 +7,10 @@ import numpy as np
 
 from signtok.core.pose import HAND_POINT_COUNT
 from signtok.core.settings import TrackerSettings
+from signtok.runtime.weights import HAND_FEATURES
 from signtok.tracking.body import BODY_POINT_COUNT, Body, BodyTracker
 from signtok.tracking.face import FACE_POINT_COUNT, FaceTracker
 from signtok.tracking.hands import HandsTracker, Pair
-from signtok.tracking.networks import HAND_FEATURES
 
 BLOCK_FRAMES = 200
 WRIST_VOTE = 0.25  # What a body's wrist adds to a frame's vote on the side, which runs from -0.5 to 0.5.
@@ -34,7 +34,11 @@ class Tracker:
 
     def __init__(self, settings: TrackerSettings) -> None:
         self.settings = settings
-        self.bodies, self.hands, self.faces = BodyTracker(), HandsTracker(), FaceTracker()
+        self.bodies, self.hands, self.faces = (
+            BodyTracker(),
+            HandsTracker(settings.thrifty),
+            FaceTracker(settings.thrifty),
+        )
         self._frame, self._body_frame = -1, -settings.body_every
         self._image: np.ndarray | None = None
         self._face: np.ndarray | None = None

@@ -20,7 +20,9 @@ SECONDS_A_FRAME = 0.012  # A rough cost on one laptop core, for estimates.
 
 
 def tracker_fingerprint(settings: TrackerSettings, fps: float) -> str:
-    return digest("tracker", RECIPE, NETWORKS, settings.model_dump(), float(fps))
+    # Models that are older than a setting do not name it.
+    named = settings.model_dump(exclude=None if settings.thrifty else {"thrifty"})
+    return digest("tracker", RECIPE, NETWORKS, named, float(fps))
 
 
 def track_clip(clip: Clip, settings: TrackerSettings, fps: float, store: Store) -> "Track":

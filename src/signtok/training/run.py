@@ -12,48 +12,60 @@ from signtok.core.files import digest
 from signtok.core.report import duration_text, log
 from signtok.core.settings import SearchSettings, Settings
 from signtok.core.source import CorpusLike
+from signtok.engine.curves import save_curves
+from signtok.engine.loop import Plan
+from signtok.engine.team import team
+from signtok.engine.workspace import Workspace
 from signtok.metrics import blind_guess, score_texts
 from signtok.model.confidence import Calibration
-from signtok.model.folder import Card, save_folder
+from signtok.model.folder import CARD, Card, portable, save_folder
 from signtok.model.model import Model
 from signtok.networks.source import SourceFormat
 from signtok.runtime.devices import choose_device, fast_dtype
 from signtok.text import Vocabulary
 from signtok.training.calibration import calibrate, with_familiarity
-from signtok.training.curves import save_curves
 from signtok.training.data import Data, prepare_data
 from signtok.training.defaults import choose_metric, complete_settings
 from signtok.training.finetune import FineTuning
 from signtok.training.members import Member, train_members
-from signtok.training.plan import Plan, make_plan
+from signtok.training.plan import make_plan
+from signtok.training.recognition import through_recognizer
 from signtok.training.task import Example, TranslationTask
 from signtok.training.tuning import tune_search
-from signtok.training.workspace import Workspace
 
 
 def train_model(
     corpus: CorpusLike, out: Path, asked: Settings, overwrite: bool, base: Model | None = None
 ) -> dict[str, Any]:
     """Returns the dev scores and `resumed_from_step`. With `base`, that model is fine-tuned."""
-    workspace = Workspace(out, overwrite)
+    workspace = Workspace(out, overwrite, CARD)
     workspace.check()
     device = choose_device(asked.training.device)
     fine = FineTuning(base) if base else None
     asked = fine.settings(asked) if fine else asked
-    data = prepare_data(corpus, asked)
+    with team().leader_first():
+        data = prepare_data(corpus, asked, base.card.settings.tokenizers if base else None)
 
-    began = time.monotonic()
-    task = fine.task(data, asked) if fine else make_task(data.train, data.dev, asked)
+    began, recognized = time.monotonic(), dict[str, Any]()
     with workspace.held():
+        if data.needs_recognizer:
+            data, recognized = through_recognizer(data, asked, workspace, device)
+        asked = asked.model_copy(
+            update={"tokenizer": data.tokenizers if data.tokenizers[1:] else data.tokenizers[0]}
+        )
+        task = fine.task(data, asked) if fine else make_task(data.train, data.dev, asked)
         identity = digest(
-            data.sketch(), task.settings.model_dump(), base and base.card.model_dump(mode="json")
+            data.sketch(), portable(task.settings).model_dump(), base and base.card.model_dump(mode="json")
         )
         plan = workspace.plan(identity, lambda: make_plan(task, device, began))
         members = [Member(workspace.folder, number) for number in range(plan.members)]
         resumed_from_step = sum(member.saved_status().step for member in members)
+        resumed_from_step += recognized.pop("resumed_from_step", 0)
         _announce(task, plan, device, resumed_from_step)
         search, scores = task.settings.search, {"count": 0}
         trained = (fine.train_members if fine else train_members)(task, plan, members, device)
+        if not team().leads:
+            return {}
         ensemble = task.ensemble(trained, search.ngram_weight > 0)
         ensemble = with_familiarity(
             ensemble, data.train, data.dev, base.ensemble.familiarity if base else None
@@ -67,6 +79,7 @@ def train_model(
             )
             search, calibration = tuned.settings, calibrate(ensemble, data.dev, tuned, calibration)
             scores = score_texts(tuned.texts, [example.text for example in data.dev]).to_json()
+        scores |= recognized
         save_curves(out, [member.news()["curve"] for member in members])
         card = _card(data, task, plan, search, scores, base)
         limit = ensemble.familiarity and ensemble.familiarity.limit
@@ -82,7 +95,7 @@ def make_task(train: Sequence[Example], dev: Sequence[Example], asked: Settings)
     spans, symbols = train[0].tokens.spans, None
     if spans[0].kind == "symbols":
         symbols = Vocabulary.learn((" ".join(example.tokens.values) for example in train), "word")
-    source = SourceFormat(spans, symbols)
+    source = SourceFormat.of(spans, symbols, settings)
     metric = choose_metric([example.text for example in train], settings.text.unit)
     return TranslationTask(train, dev, source, vocabulary, settings, metric)
 
@@ -96,7 +109,6 @@ def _card(
     base: Model | None,
 ) -> Card:
     settled = {
-        "tokenizer": data.tokenizers if len(data.tokenizers) > 1 else data.tokenizers[0],
         "training": task.settings.training.model_copy(update={"members": plan.members}),
         "search": search,
     }

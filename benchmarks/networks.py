@@ -1,0 +1,67 @@
+"""The `cnn` and `i3d` tokenizers beside the same networks in eager float32 PyTorch, on one core.
+
+    python benchmarks/networks.py VIDEO [--kinetics rgb_imagenet.pt]
+
+Both sides decode the video. Without the checkpoint I3D has random weights, which cost the same time.
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from measure import machine
+
+from signtok.core.settings import TokenizerSettings
+from signtok.corpora.inputs import clip_of
+from signtok.runtime.compiled import precision
+from signtok.store import Store
+from signtok.tokenizers import build_tokenizer, with_default_kinds
+
+FRAMES = 96
+
+
+def timed(work):
+    began = time.process_time()
+    return work(), time.process_time() - began
+
+
+def compare(settings, video, store):
+    tokenizer = build_tokenizer(with_default_kinds([settings], []))
+    module = tokenizer.network.module()
+
+    @torch.inference_mode()
+    def eager(clip):
+        pictures = torch.from_numpy(np.stack(list(tokenizer.pictures(clip, None))))
+        return torch.cat([module(batch) for batch in pictures.split(FRAMES if module.in_time else 8)])
+
+    brief, clip = (clip_of(video, end=frames / settings.fps) for frames in (16, FRAMES))
+    eager(brief), tokenizer.compute(brief, store)
+    exact, theirs = timed(lambda: eager(clip))
+    tokens, ours = timed(lambda: tokenizer.compute(clip, store))
+    cosine = torch.cosine_similarity(exact, torch.from_numpy(tokens.values).float()).min()
+    print(
+        f"{settings.kind} ({module.name} at {tokenizer.size}), {precision()}: {FRAMES / ours:.1f} frames a CPU "
+        f"second against {FRAMES / theirs:.1f}: {theirs / ours:.2f}x, at a cosine of at least {cosine:.4f}"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("video", help="of four seconds or more")
+    parser.add_argument("--kinetics", default="random")
+    args = parser.parse_args()
+
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+    print(machine())
+    with tempfile.TemporaryDirectory() as scratch:
+        for settings in (TokenizerSettings(kind="cnn"), TokenizerSettings(kind="i3d", weights=args.kinetics)):
+            compare(settings, args.video, Store(Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()
