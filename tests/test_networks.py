@@ -1,6 +1,7 @@
 """The tokenizers that run a network on pictures."""
 
 import json
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from torch.nn import functional
 
 import signtok
 from signtok import SigntokError
+from signtok.api import viewing
 from signtok.core.settings import TokenizerSettings, TranslatorSettings
 from signtok.corpora import read_corpus
 from signtok.demo.language import all_sentences
@@ -205,3 +207,13 @@ def test_each_kind_memorizes_ten_clips_and_its_model_can_be_moved(ten, tmp_path,
     assert scores.get("gloss_wer", 100) < 10 or tokenizer["kind"] != "glosses"
     assert json.loads((moved / "model.json").read_bytes())["settings"]["tokenizer"]["weights"] is None
     assert {path.suffix for path in moved.iterdir()} == {".json", ".png", ".safetensors"}
+
+    # The page, long videos and fine-tuning work with every kind.
+    clips = read_corpus(ten)[:4]
+    (seen,) = viewing.view(signtok.load(moved), clips[0].video, "clip", threading.Event())["segments"]
+    assert " ".join(word["text"] for word in seen["words"]) == scores["translations"][0]["hypothesis"]
+    each = [frames_of(clip.video) for clip in clips]
+    write_video(tmp_path / "long.mp4", [one for own in each for one in own + [own[0] * 0] * 20], 25)
+    assert len(signtok.translate(moved, tmp_path / "long.mp4")) == 4
+    signtok.train(ten, tmp_path / "tuned", base=moved, settings={"training.steps": 1})
+    assert signtok.load(tmp_path / "tuned").translate(clips[0].video).text == seen["text"]

@@ -72,7 +72,9 @@ def two_nodes(monkeypatch):
     from ray.cluster_utils import Cluster
 
     small = {"num_cpus": 1, "object_store_memory": 80 << 20, "node_ip_address": "127.0.0.1"}
-    cluster = Cluster(initialize_head=True, head_node_args=small | {"include_dashboard": False})
+    alert = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 500}
+    head = small | {"include_dashboard": False, "_system_config": alert}
+    cluster = Cluster(initialize_head=True, head_node_args=head)
     try:
         yield cluster, cluster.add_node(**small)
     finally:

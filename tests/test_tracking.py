@@ -114,7 +114,14 @@ def test_a_person_without_hands_has_none(data, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["hand_only.mp4", "non_utf8_metadata.mp4", "webcam_mirrored.mp4", "animated.gif"]
+    "name",
+    [
+        "hand_only.mp4",
+        "non_utf8_metadata.mp4",
+        "webcam_mirrored.mp4",
+        "animated.gif",
+        "phone_rotated_vfr.mp4",
+    ],
 )
 def test_hands_are_found_in_odd_videos(data, tmp_path, name):
     assert signtok.track(data / "odd-videos" / name, tmp_path)["any_hand_found"] > 0.3
@@ -128,5 +135,5 @@ def test_a_resting_hand_is_not_read_again_but_one_moved_finger_is():
 
     frames = [picture(number >= 8, number) for number in range(9)]
     for thrifty, changes in ((True, [False, False, True]), (False, [True, True, True])):
-        features = next(Tracker(TrackerSettings(thrifty=thrifty)).track(frames))["features"]
+        features = next(tracker.Tracker(TrackerSettings(thrifty=thrifty)).track(frames))["features"]
         assert np.diff(features[5:], axis=0).any(axis=(1, 2)).tolist() == changes

@@ -1,7 +1,10 @@
 """The token store and the downloaded weights."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from signtok.core.config import read_settings
 from signtok.runtime.weights import fetch_weights, has_weights, weights_folder
 from signtok.store import Store
 
@@ -12,12 +15,17 @@ def cache_info() -> dict[str, Any]:
 
 
 def cache_clear() -> dict[str, Any]:
-    """Delete all stored tracks and tokens. The weights stay."""
+    """Delete all that the store holds. Downloaded weights stay."""
     Store().clear()
     return cache_info()
 
 
-def cache_fetch() -> dict[str, Any]:
-    """Get the tracker's weights now, to work offline later."""
+def cache_fetch(
+    *, config: str | Path | None = None, settings: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """Get the tracker's weights now, and those of any backbone in the settings, to work offline later."""
+    from signtok.tokenizers import with_default_kinds  # The other two need none of this.
+
     fetch_weights()
+    with_default_kinds(read_settings(config, settings).tokenizers, [])
     return cache_info()

@@ -16,10 +16,10 @@ from signtok.core.records import Clip
 from signtok.core.translation import Translation
 from signtok.media import probe
 from signtok.model.alignment import word_sources
-from signtok.model.memory_store import MemoryStore
 from signtok.model.model import Model
 from signtok.model.transcripts import open_recording, translate_segment
 from signtok.runtime.weights import NETWORKS, fetch_weights
+from signtok.store.memory import MemoryStore
 from signtok.subtitles.write import corpus_rows
 from signtok.tracking.export import BODY_LIMBS, HAND_LIMBS
 from signtok.tracking.networks import network

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+import signtok
 from signtok.cli import show
-from signtok.cli.options import Corpus, Json, app
+from signtok.cli.options import Corpus, Json, Rate, app
 from signtok.core.source import CorpusSource
 
 
@@ -22,9 +23,7 @@ class Reading:
         bool, Parameter(help="Go on without the clips that are missing.", show_default=False)
     ] = False
     media: Annotated[Path | None, Parameter(help="Where the videos or keypoints are.")] = None
-    rate: Annotated[
-        float | None, Parameter(help="Frames a second, where files state none or a wrong one.")
-    ] = None
+    rate: Rate = None
 
     def of(self, corpus: Path) -> CorpusSource:
         return CorpusSource(corpus, **asdict(self))
@@ -45,9 +44,7 @@ def check(
     json: Json = False,
 ) -> None:
     """Report every problem of a corpus at once. Warnings alone give status 0."""
-    from signtok.api.check import check
-
-    report = check(reading.of(corpus), quick=quick)
+    report = signtok.check(reading.of(corpus), quick=quick)
     show.result(report, json, _as_text)
     if any(problem["level"] == "error" for problem in report["problems"]):
         sys.exit(1)

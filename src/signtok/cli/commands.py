@@ -18,8 +18,12 @@ from signtok.cli.options import (
     Corpus,
     End,
     Json,
+    Minutes,
     ModelFolder,
     Out,
+    Overwrite,
+    Rate,
+    Ray,
     Split,
     Start,
     app,
@@ -44,11 +48,9 @@ def train(
     /,
     *,
     out: Out,
-    minutes: Annotated[
-        float | None, Parameter(help="Wall time for fitting; the schedule adapts to it.")
-    ] = None,
+    minutes: Minutes = None,
     base: Annotated[Path | None, Parameter(name="--from", help="Fine-tune this model on the corpus.")] = None,
-    overwrite: Annotated[bool, Parameter(help="Replace a model in that folder.", show_default=False)] = False,
+    overwrite: Overwrite = False,
     config: Config = None,
     assignments: Assignments = None,
     reading: Reading = AS_IT_IS,
@@ -90,7 +92,7 @@ def translate(
     start: Start = None,
     end: End = None,
     box: Box = None,
-    rate: Annotated[float | None, Parameter(help="Frames a second, for inputs that record none.")] = None,
+    rate: Rate = None,
     json: Json = False,
 ) -> None:
     """Translate clips or long recordings, into text, subtitles or an ELAN file."""
@@ -181,6 +183,7 @@ def track(
     start: Start = None,
     end: End = None,
     box: Box = None,
+    rate: Rate = None,
     config: Config = None,
     assignments: Assignments = None,
     json: Json = False,
@@ -188,7 +191,15 @@ def track(
     """Find body, hands and face, and write a .pose file for each video."""
     settings = settings_of(assignments)
     found = signtok.track(
-        videos, out, overlay=overlay, start=start, end=end, box=box, config=config, settings=settings
+        videos,
+        out,
+        overlay=overlay,
+        start=start,
+        end=end,
+        box=box,
+        rate=rate,
+        config=config,
+        settings=settings,
     )
     show.result(found, json, show.tracking)
 
@@ -201,6 +212,7 @@ def tokenize(
     export: Annotated[
         Path | None, Parameter(help="Also write each clip's tokens here, as a .npy file.")
     ] = None,
+    ray: Ray = None,
     config: Config = None,
     assignments: Assignments = None,
     reading: Reading = AS_IT_IS,
@@ -208,7 +220,7 @@ def tokenize(
 ) -> None:
     """Fill the token store for every clip of a corpus."""
     summary = signtok.tokenize_corpus(
-        reading.of(corpus), export=export, config=config, settings=settings_of(assignments)
+        reading.of(corpus), export=export, ray=ray, config=config, settings=settings_of(assignments)
     )
     show.result(summary, json, show.tokenizing)
 
@@ -226,6 +238,6 @@ def clear(*, json: Json = False) -> None:
 
 
 @cache.command
-def fetch(*, json: Json = False) -> None:
-    """Get the tracker's weights now, to work offline."""
-    show.result(signtok.cache_fetch(), json, show.cache)
+def fetch(*, config: Config = None, assignments: Assignments = None, json: Json = False) -> None:
+    """Get the weights of the tracker, and of the tokenizer that is set, to work offline."""
+    show.result(signtok.cache_fetch(config=config, settings=settings_of(assignments)), json, show.cache)

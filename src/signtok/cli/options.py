@@ -30,6 +30,7 @@ Box = Annotated[
 ]
 Minutes = Annotated[float | None, Parameter(help="Wall time for fitting; the schedule adapts to it.")]
 Overwrite = Annotated[bool, Parameter(help="Replace what was trained into that folder.", show_default=False)]
+Rate = Annotated[float | None, Parameter(help="Frames a second, where files state none or a wrong one.")]
 Ray = Annotated[str | None, Parameter(help="Run on the Ray cluster at this address.")]
 Out = Annotated[Path, Parameter(name=["--out", "-o"], help="The folder to write to.")]
 

@@ -8,16 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from signtok.core.files import write_json
+from signtok.core.score_names import SCORE_NAMES
 from signtok.core.translation import UNSURE_MARK, Translation
-
-SCORE_NAMES = {
-    **{f"bleu{order}": f"BLEU-{order}" for order in range(1, 5)},
-    **{"rouge_l": "ROUGE-L", "chrf": "chrF", "wer": "WER", "cer": "CER", "exact": "Exact"},
-}
 
 
 def result(value: Any, as_json: bool, as_text: Callable[[Any], str]) -> None:
-    print(json.dumps(value) if as_json else as_text(value))
+    if value:  # Under torchrun, only the first process has one.
+        print(json.dumps(value) if as_json else as_text(value))
 
 
 def json_value(value: Any, path: Path | None) -> None:
@@ -31,6 +28,9 @@ def scores(values: dict[str, Any]) -> str:
     blind = values.get("blind")
     lines = [f"{'':8}{'Score':>8}   95% interval" + (f"{'Blind':>10}" if blind else "")]
     for key, name in SCORE_NAMES.items():
+        if key not in values["intervals"]:
+            lines += [f"{name} {values[key]:.2f}"] if key in values else []
+            continue
         low, high = values["intervals"][key]
         lines.append(
             f"{name:8}{values[key]:8.2f}   {low:5.1f} to {high:5.1f}"

@@ -13,9 +13,13 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
+LATER_TRACKER_SETTINGS = ("thrifty", "close_ups")  # Off in a model whose card does not name them.
+
+
 class TrackerSettings(Section):
     body_every: PositiveInt = 5
     thrifty: bool = True
+    close_ups: bool = True
 
 
 FrameKind = Literal["fused", "keypoints", "features", "cnn", "handshape", "i3d"]

@@ -24,7 +24,8 @@ _HANDS = {side: (f"{side.upper()}_HAND_LANDMARKS", f"hand_{side}_keypoints_2d") 
 _HRNET_PLACES = [*range(len(BODY_POINTS)), *range(91, 133)]  # Its body starts in our order.
 
 
-def read_pose(clip: Clip, fps: float) -> Pose:
+def read_pose(clip: Clip, fps: float, any_length: bool = False) -> Pose:
+    """`any_length` is for a recording that is yet to be cut."""
     assert clip.pose is not None
     points, stated_fps = _signer(clip.pose, clip.box, stamps(clip.pose))
     own_fps = clip.rate or stated_fps
@@ -32,7 +33,8 @@ def read_pose(clip: Clip, fps: float) -> Pose:
         raise SigntokError(f"{clip.pose} states {own_fps:g} frames a second. Give its true rate with --rate.")
     check_range(clip, clip.pose, len(points) / own_fps)
     start, end = clip.start or 0, min(clip.end or math.inf, len(points) / own_fps)
-    check_length(clip.pose, end - start)
+    if not any_length:
+        check_length(clip.pose, end - start)
     times = np.arange(start, max(end - 1e-6, start + 1e-6), 1 / fps)
     points = points[np.minimum((times * own_fps + 0.5).astype(int), len(points) - 1)]
     body, left, right = np.split(points, [len(BODY_POINTS), -HAND_POINT_COUNT], axis=1)

@@ -116,6 +116,8 @@ class Ensemble:
         keep_freed_memory()
         lengths = np.array([len(tokens) for tokens in clips])
         costs = np.maximum(lengths, BATCH_STEPS * beam / BATCH_BEAMS)
+        if self.source.pictures:
+            costs = lengths * BATCH_STEPS / self.source.pictures.frame_budget
         for batch in batches_by_length(lengths.argsort(kind="stable"), costs, BATCH_STEPS):
             yield batch.tolist(), self.source_of([clips[index] for index in batch])
 

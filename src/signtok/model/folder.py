@@ -15,7 +15,7 @@ from torch import nn
 from signtok.core.errors import SigntokError
 from signtok.core.files import replacing, write_json
 from signtok.core.folders import check_own_files
-from signtok.core.settings import Settings, TokenizerSettings
+from signtok.core.settings import LATER_TRACKER_SETTINGS, Settings, TokenizerSettings
 from signtok.core.tokens import Span
 from signtok.model.confidence import Calibration
 from signtok.model.ensemble import Ensemble
@@ -43,6 +43,7 @@ class Card(BaseModel):
     dev_scores: dict[str, Any]
     splits: dict[str, str]  # By clip id, where training made them.
     longest_seconds: float | None = None  # Of the training clips, if they have a length in time.
+    from_poses: bool = False  # Whether it was trained on pose files, which any extractor may have made.
     calibration: Calibration = Calibration()
     familiar_within: float | None = None  # The limit of `Familiarity`, if the model has one.
 
@@ -138,7 +139,7 @@ def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
     """A card that is older than a setting keeps the behaviour of its time."""
     tokenizers = fields["settings"]["tokenizer"]
     for tokenizer in tokenizers if isinstance(tokenizers, list) else [tokenizers]:
-        tokenizer["tracker"].setdefault("thrifty", False)
+        tokenizer["tracker"] = dict.fromkeys(LATER_TRACKER_SETTINGS, False) | tokenizer["tracker"]
     return fields
 
 

@@ -16,7 +16,7 @@ from signtok.corpora import read_corpus, select_split
 from signtok.corpora.inputs import BoxLike, Time, clip_of
 from signtok.corpora.splits import with_splits
 from signtok.corpora.table import tidy
-from signtok.metrics import score_texts
+from signtok.metrics import quick_score, score_texts
 from signtok.metrics.scores import check_convention
 from signtok.model.confidence import Candidates
 from signtok.model.ensemble import Ensemble
@@ -57,7 +57,13 @@ class Model:
     ) -> list[Clip]:
         if self.reads_symbols:
             return [self._symbol_clip(str(source)) for source in sources]
-        return [clip_of(source, start, end, box, rate) for source in sources]
+        clips = [clip_of(source, start, end, box, rate) for source in sources]
+        if self.card.from_poses and any(clip.video for clip in clips):
+            log.warning(
+                "This model was trained on pose files, and videos go through signtok's tracker. Unless "
+                "'signtok track' made those files, give it poses from the program that did."
+            )
+        return clips
 
     def evaluate(
         self,
@@ -77,7 +83,8 @@ class Model:
                 f"The report is a web page, so {report} cannot hold it. Name a file such as report.html."
             )
         clips = select_split(self._with_saved_splits(read_corpus(corpus), split), split, corpus)
-        translations = self.translate_clips(clips)
+        tokens = tokenize_clips(self.tokenizer, clips)
+        translations = self.translate_tokens(clips, tokens)
         if unseen := [one.input for one in translations if one.text is None]:
             log.warning("%d clips show no signer and count as wrong, such as '%s'.", len(unseen), unseen[0])
         references = [clip.text for clip in clips]
@@ -90,6 +97,11 @@ class Model:
                 for clip, one in zip(clips, translations, strict=True)
             ],
         }
+        first = self.card.settings.tokenizers[0]
+        if first.kind == "glosses" and all(
+            glosses := [clip.columns.get(first.column.lower(), "") for clip in clips]
+        ):
+            scores["gloss_wer"] = quick_score("wer", [" ".join(one.values) for one in tokens], glosses)
         if report:
             from signtok.model.report import write_report  # Translating should not wait for this import.
 

@@ -14,8 +14,8 @@ from signtok.core.settings import TokenizerSettings
 from signtok.core.tokens import Tokens
 from signtok.corpora.poses import read_pose
 from signtok.media import probe, read_frames
-from signtok.model.memory_store import MemoryStore
 from signtok.store import Store
+from signtok.store.memory import MemoryStore
 from signtok.tokenizers import Tokenizer
 from signtok.tracking.body import WRIST
 from signtok.tracking.pauses import Cutter, Stretch, cutter_records, usual_pause
@@ -49,7 +49,9 @@ class Recording:
     ) -> "Recording":
         """Quickly raise whatever is wrong with the input, however long it is."""
         tokenizer.check(replace(clip, end=(clip.start or 0) + 0.01))
-        seconds = probe(clip).seconds if clip.video else len(read_pose(clip, settings.fps)) / settings.fps
+        seconds = (
+            probe(clip).seconds if clip.video else len(read_pose(clip, settings.fps, True)) / settings.fps
+        )
         return cls(clip, seconds, tokenizer, settings, longest)
 
     @property
@@ -105,7 +107,7 @@ class Recording:
             yield cutter_records(places, block["presence"], block)
 
     def _posed(self) -> Iterator[np.ndarray]:
-        pose = read_pose(self.clip, self.settings.fps)
+        pose = read_pose(self.clip, self.settings.fps, any_length=True)
         hands = np.stack([pose.hand(side) for side in SIDES], axis=1)
         yield cutter_records(hands, hands[..., 3].max(axis=2) * hands[..., 3].all(axis=2))
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
+from signtok.core.score_names import SCORE_NAMES
 from signtok.core.settings import Settings
 from signtok.core.translation import NO_SIGNER
 from signtok.metrics import score_texts
@@ -17,14 +18,7 @@ from signtok.model.filmstrip import filmstrip
 from signtok.model.pages import Html, table, tag, write_page
 
 WORST_CLIPS = 12
-SCORES = {
-    "bleu4": "BLEU-4",
-    "chrf": "chrF",
-    "rouge_l": "ROUGE-L",
-    "exact": "Exact",
-    "wer": "WER",
-    "cer": "CER",
-}
+SCORES = {key: SCORE_NAMES[key] for key in ("bleu4", "chrf", "rouge_l", "exact", "wer", "cer")}
 
 
 def write_report(

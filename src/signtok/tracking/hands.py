@@ -6,14 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from signtok.core.settings import TrackerSettings
 from signtok.tracking.body import WRIST, Body
 from signtok.tracking.detection import detect_palms
 from signtok.tracking.hand import LEFT, RIGHT, Hand, read_hand, rough_region, wrist_region
 from signtok.tracking.regions import Glimpse, Region, inside
+from signtok.tracking.still import CERTAIN, find_hand
 
 VISIBLE_WRIST = 0.1
 SURE = 0.8  # The presence that a hand needs when only the palm detector points to it.
-CERTAIN = 0.9
 SEARCH_EVERY = 6  # Frames between searches for palms, unless the last hand is gone and no body shows where.
 MOVED = 0.2  # In sides of a crop: a hand that has moved further was partly outside it.
 SETTLED = 0.05
@@ -25,9 +26,11 @@ Pair = list[Hand | None]
 
 
 class HandsTracker:
-    def __init__(self, thrifty: bool) -> None:
-        """If `thrifty`, a hand at rest keeps its reading, and a hidden one is not sought in every frame."""
-        self.thrifty = thrifty
+    def __init__(self, settings: TrackerSettings) -> None:
+        self.thrifty = (
+            settings.thrifty
+        )  # A hand at rest keeps its reading, and a hidden one is sought less often.
+        self.close_ups = settings.close_ups
         self._glimpses: list[Glimpse | None] = [None, None]
         self._misses = [0, 0]  # Frames since each hand was last found, or nearly so.
         self.hands: Pair = [None, None]
@@ -60,6 +63,8 @@ class HandsTracker:
             self._next_search = frame + SEARCH_EVERY
             for palm in detect_palms(image):
                 self._adopt(image, palm, body if guide or not alone else None, alone)
+        if self.close_ups and alone and not body and frame % SEARCH_EVERY == 0:
+            self._seek_close_up(image)
         for side, hand in enumerate(self.hands):
             self._misses[side] = 0 if hand and hand.presence > NEARLY else self._misses[side] + 1
             if hand and hand.found:
@@ -82,6 +87,13 @@ class HandsTracker:
             hand = max(read_hand(image, hand.next_region, hand.side), hand, key=lambda one: one.found)
         self._glimpses[side] = Glimpse.of(image, hand.region) if self.thrifty and moved < SETTLED else None
         return hand
+
+    def _seek_close_up(self, image: np.ndarray) -> None:
+        """The palm detector misses a hand that fills the picture."""
+        if any(hand and hand.found for hand in self.hands):
+            return
+        if (hand := find_hand(image)) and hand.presence > CERTAIN and hand.region.side > min(image.shape[:2]):
+            self.hands[hand.side] = hand
 
     def _can_wait(self, side: int) -> bool:
         return self.thrifty and self._misses[side] > SEEK_EVERY and self._misses[side] % SEEK_EVERY > 0

@@ -36,7 +36,7 @@ class Tracker:
         self.settings = settings
         self.bodies, self.hands, self.faces = (
             BodyTracker(),
-            HandsTracker(settings.thrifty),
+            HandsTracker(settings),
             FaceTracker(settings.thrifty),
         )
         self._frame, self._body_frame = -1, -settings.body_every

@@ -8,7 +8,7 @@ import numpy as np
 from signtok.core.files import digest
 from signtok.core.pose import BODY_POINTS, FACE_POINTS, FOUND, HOLISTIC_BODY, Pose
 from signtok.core.records import Clip
-from signtok.core.settings import TrackerSettings
+from signtok.core.settings import LATER_TRACKER_SETTINGS, TrackerSettings
 from signtok.media import read_frames
 from signtok.runtime.weights import NETWORKS
 from signtok.store import Store, StoredArray
@@ -21,7 +21,9 @@ SECONDS_A_FRAME = 0.012  # A rough cost on one laptop core, for estimates.
 
 def tracker_fingerprint(settings: TrackerSettings, fps: float) -> str:
     # Models that are older than a setting do not name it.
-    named = settings.model_dump(exclude=None if settings.thrifty else {"thrifty"})
+    named = settings.model_dump(
+        exclude={name for name in LATER_TRACKER_SETTINGS if not getattr(settings, name)}
+    )
     return digest("tracker", RECIPE, NETWORKS, named, float(fps))
 
 

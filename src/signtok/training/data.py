@@ -31,6 +31,7 @@ class Data:
     tokenizers: list[TokenizerSettings]
     fingerprint: str
     made_splits: dict[str, str]
+    from_poses: bool = False
 
     def sketch(self) -> str:
         """Covers enough of each example to tell whether an interrupted run had the same ones."""
@@ -76,7 +77,10 @@ def prepare_data(corpus: CorpusLike, asked: Settings, settled: list[TokenizerSet
         ]
         for split in ("train", "dev")
     )
-    return Data(train, dev, tokenizers, tokenizer.fingerprint, made_splits)
+    from_poses = all(clip.pose for clip in clips) and any(
+        "keypoints" in (one.kind, one.reads) for one in tokenizers
+    )
+    return Data(train, dev, tokenizers, tokenizer.fingerprint, made_splits, from_poses)
 
 
 def check_glosses(clips: Sequence[Clip], column: str, corpus: CorpusLike) -> None:

@@ -12,7 +12,6 @@ from signtok.core.report import log
 from signtok.core.settings import Settings
 from signtok.model.ensemble import Ensemble
 from signtok.model.model import Model
-from signtok.networks.source import SourceFormat
 from signtok.training.data import Data
 from signtok.training.defaults import choose_metric
 from signtok.training.members import Member, train_members
@@ -101,7 +100,7 @@ class FineTuning:
         return FineTuningTask(
             data.train,
             data.dev,
-            SourceFormat(base.source.spans, symbols),
+            replace(base.source, symbols=symbols),
             vocabulary,
             with_defaults(asked, defaults),
             choose_metric(sentences, vocabulary.unit),
@@ -115,4 +114,5 @@ class FineTuning:
         assert isinstance(task, FineTuningTask)
         rounds, seconds = math.ceil(len(members) / workers_for(len(members), device)), plan.budget.seconds
         each = Plan(1, replace(plan.budget, seconds=seconds and seconds * rounds / len(members)))
-        return [train_members(replace(task, member=one.number), each, [one], device)[0] for one in members]
+        runs = [train_members(replace(task, member=one.number), each, [one], device) for one in members]
+        return [translator for run in runs for translator in run]

@@ -122,6 +122,7 @@ def _card(
         blind_guess=blind_guess([example.text for example in data.train]),
         dev_scores=scores,
         splits=data.made_splits,
+        from_poses=data.from_poses,
     )
 
 
