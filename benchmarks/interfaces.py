@@ -2,7 +2,7 @@
 
     python benchmarks/interfaces.py MODEL VIDEO_FOLDER [--minutes 30] [--by command,python,web]
 
-The inputs: two seconds of the folder's first video, its first four videos, and all of them looped for `minutes`.
+The inputs: two seconds of the folder's first video, and its first four; or all, looped for `minutes`.
 """
 
 import argparse
@@ -42,7 +42,7 @@ def write_inputs(folder, out, minutes):
 
 
 def interface(name, folder, stack):
-    """A function that translates videos. The Python model and the server are started once, and so are warm."""
+    """A function that translates videos. The Python model and the server are started only once."""
     if name == "command":
         return lambda videos: run(sys.executable, "-m", "signtok", "translate", folder, *videos)
     if name == "python":

@@ -84,9 +84,7 @@ def main():
         os.environ["SIGNTOK_CACHE"] = str(out / "store")
         corpus = write_arrays(args.table, out)
         stored = signtok("tokenize", corpus)
-        print(
-            f"{machine()}; {stored.json['clips']} clips, {stored.json['tokens']} tokens, stored in {stored.wall:.0f} s"
-        )
+        print(f"{machine()}; {stored.json['clips']} clips, {stored.json['tokens']} tokens")
         command = [sys.executable, "-m", "signtok", "train", corpus, "-o", out / "model", "--minutes", "0.7"]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True) as run:
             peak = 0

@@ -44,8 +44,9 @@ def compare(settings, video, store):
     tokens, ours = timed(lambda: tokenizer.compute(clip, store))
     cosine = torch.cosine_similarity(exact, torch.from_numpy(tokens.values).float()).min()
     print(
-        f"{settings.kind} ({module.name} at {tokenizer.size}), {precision()}: {FRAMES / ours:.1f} frames a CPU "
-        f"second against {FRAMES / theirs:.1f}: {theirs / ours:.2f}x, at a cosine of at least {cosine:.4f}"
+        f"{settings.kind} ({module.name} at {tokenizer.size}), {precision()}: "
+        f"{FRAMES / ours:.1f} frames a CPU second against {FRAMES / theirs:.1f}: {theirs / ours:.2f}x, "
+        f"at a cosine of at least {cosine:.4f}"
     )
 
 

@@ -2,7 +2,8 @@
 
     python benchmarks/paper_short.py CLIPS/corpus.csv HANDS OUT
 
-Public hand sets stand in for the paper's, glosses for hand-shape sequences, and random weights for AlexNet and I3D.
+Public hand sets stand in for the paper's, glosses for hand-shape sequences, and random weights for
+AlexNet and I3D.
 """
 
 import argparse
@@ -49,9 +50,8 @@ def main():
     options = [word for name, value in inputs.items() for word in ("--input", f"{name}={value}")]
     run = signtok("grid", "paper", release, "-o", args.out / "grid", "--mode", "short", *options)
     lines = run.json["rows"] + run.json["steps"]
-    print(
-        f"{sum(line['status'] == 'done' for line in lines)} of {len(lines)} lines are done, in {run.cpu:.0f} CPU s"
-    )
+    done = sum(line["status"] == "done" for line in lines)
+    print(f"{done} of {len(lines)} lines are done, in {run.cpu:.0f} CPU s")
 
 
 if __name__ == "__main__":

@@ -8,8 +8,12 @@ from pathlib import Path
 
 from signtok.core.errors import SigntokError, raise_all
 from signtok.core.files import PICTURES, read_text
+from signtok.corpora.disk import locate, walk
+from signtok.corpora.formats import TABLES
+from signtok.corpora.releases import RELEASES
 from signtok.corpora.splits import split_name
 from signtok.corpora.table import read_table, tidy
+from signtok.subtitles.read import SUFFIXES as TIMED
 
 JUNK = "junk"  # The class of frames that show none of the shapes.
 _MILLION_HANDS = """
@@ -48,7 +52,8 @@ def read_images(path: Path, sources: Sequence[str] | None = None, labelled: bool
     if not images:
         raise SigntokError(
             f"{path} has no images{f' from {list(sources)}' if sources else ''}. Name a table with the "
-            "columns 'image' and 'label', a folder with a folder for each class, or a One Million Hands index."
+            "columns 'image' and 'label', a folder with a folder for each class, "
+            "or a One Million Hands index."
         )
     return images
 
@@ -56,8 +61,11 @@ def read_images(path: Path, sources: Sequence[str] | None = None, labelled: bool
 def is_image_set(path: Path) -> bool:
     """Otherwise it is taken for a corpus of videos."""
     if path.is_dir():
-        tables = any(file.suffix.lower() in (".csv", ".tsv", ".eaf", ".srt") for file in path.rglob("*"))
-        return (path / "labels.csv").is_file() or (not tables and any(_pictures(path)))
+        if (path / "labels.csv").is_file():
+            return True
+        files = walk(path)
+        annotated = any(file.suffix.lower() in (*TABLES, *TIMED) for file in files)
+        return not (annotated or any(one.tables(files) for one in RELEASES)) and any(_pictures(path))
     try:
         return path.is_file() and (_is_index(path) or bool(read_table(path, ["image"])))
     except SigntokError:
@@ -77,7 +85,7 @@ def _from_table(path: Path, labelled: bool) -> list[HandImage]:
     )
     return [
         HandImage(
-            str(path.parent / row.cells["image"].replace("\\", "/")),
+            str(locate(path.parent, row.cells["image"])),
             tidy(row.cells["label"]) if labelled else "",
             path,
             int(row.origin.rpartition(" ")[2]),

@@ -45,7 +45,8 @@ class Cluster:
                     raise error.cause from error
                 except self.ray.exceptions.RayError as error:
                     result = SigntokError(
-                        f"its worker was lost {RETRIES + 1} times ({type(error).__name__}). Check the nodes' memory."
+                        f"its worker was lost {RETRIES + 1} times ({type(error).__name__}). "
+                        "Check the nodes' memory."
                     )
                 yield waiting.pop(done), result
 

@@ -67,7 +67,7 @@ def run_jobs(
 def run_each(
     work: Callable[[Job], Result], jobs: Sequence[Job], at_once: int
 ) -> Iterator[tuple[int, Result | SigntokError]]:
-    """As `run_jobs`, for jobs that share out the cores themselves. One that kills its process stops no other."""
+    """As `run_jobs`, for jobs that use several cores. One that kills its process stops no other."""
     if cluster := current.get():
         yield from cluster.run(work, jobs, gpus=1)
         return

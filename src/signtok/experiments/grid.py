@@ -85,7 +85,7 @@ def grid(
 
 
 def _located(value: str, folder: Path) -> str:
-    """An input is a path if there is such a file, and otherwise a word such as `random` or a column's name."""
+    """An input is a path if there is such a file; else a word, such as `random` or a column's name."""
     path = folder / Path(value).expanduser()
     return str(path.absolute()) if value and path.exists() else value
 

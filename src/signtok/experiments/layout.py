@@ -144,7 +144,10 @@ class Layout:
         if name == CORPUS:
             return self._corpus_stamp
         path = Path(self._values.get(name, name))
-        return str(path), path.exists() and [stamp[:3] for stamp in stamps(path)]
+        # A class's folder changes its time when images come or go.
+        inner = [one for one in sorted(path.glob("*/")) if one.name != "evaluation" and one != self.out]
+        times = [one.stat().st_mtime_ns for one in inner]
+        return str(path), path.exists() and [stamp[:3] for stamp in stamps(path)], times
 
     @cached_property
     def _corpus_stamp(self) -> str:

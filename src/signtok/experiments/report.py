@@ -51,12 +51,13 @@ def markdown(summary: dict[str, Any]) -> str:
 
 def _introduction(summary: dict[str, Any]) -> str:
     metric, seeds = SCORE_NAMES[summary["metric"]], len(summary["seeds"])
+    mean = f", as the mean of {seeds} seeds" if seeds > 1 else ""
     return (
         f"{summary['about']} Scored on {summary['count']} {summary['split']} clips of {summary['corpus']}"
-        f"{f', as the mean of {seeds} seeds' if seeds > 1 else ''}. The 95% interval and p are those of {metric} "
-        f"({'higher' if metric == 'BLEU-4' else 'lower'} is better); p is from a paired bootstrap against the "
-        f"first row with a score. {BLIND} sees no signing, and always gives the most typical training sentence. "
-        "Tokenizing counts only what no earlier row had done."
+        f"{mean}. The 95% interval and p are those of {metric} "
+        f"({'higher' if metric == 'BLEU-4' else 'lower'} is better); p is from a paired bootstrap against "
+        f"the first row with a score. {BLIND} sees no signing, and always gives the most typical training "
+        "sentence. Tokenizing counts only what no earlier row had done."
     ).strip()
 
 

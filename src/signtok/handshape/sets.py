@@ -26,7 +26,8 @@ def read_sets(paths: Sequence[Path], settings: HandshapeSettings, main: bool) ->
     images = [image for image in images if image.split != "test"]
     if len({image.label for image in images if image.split != "dev"}) < 2:
         raise SigntokError(
-            f"{', '.join(map(str, paths))} has fewer than two classes to train on. Check its labels and splits."
+            f"{', '.join(map(str, paths))} has fewer than two classes to train on. "
+            "Check its labels and splits."
         )
     return images
 

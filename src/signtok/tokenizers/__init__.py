@@ -30,7 +30,8 @@ def build_tokenizer(settings: Sequence[TokenizerSettings]) -> Tokenizer:
     if len(settings) > 1:
         if alone := {"symbols", "glosses", "pixels"}.intersection(str(one.kind) for one in settings):
             raise SigntokError(
-                f"{min(alone).title()} cannot be joined with other tokens. Remove them from the 'tokenizer' list."
+                f"{min(alone).title()} cannot be joined with other tokens. "
+                "Remove them from the 'tokenizer' list."
             )
         return Joined([build_tokenizer([one]) for one in settings])
     (one,) = settings

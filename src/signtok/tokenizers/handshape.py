@@ -1,4 +1,4 @@
-"""The features of a network that `signtok handshape` trained. It knows single hands, so each has its own pass."""
+"""The features of a trained hand-shape network. It knows single hands, so each has its own pass."""
 
 import itertools
 from collections.abc import Iterator

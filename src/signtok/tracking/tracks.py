@@ -38,7 +38,7 @@ def track_clip(clip: Clip, settings: TrackerSettings, fps: float, store: Store) 
 
 
 def any_hand(clip: Clip, settings: TrackerSettings) -> bool:
-    """Whether any of a few frames a second shows a hand. It stops at the first, so it costs next to nothing."""
+    """Whether any of a few frames a second shows a hand. It stops at the first, so it costs little."""
     samples = read_frames(clip, SAMPLES_A_SECOND)
     return any((next(Tracker(settings).track([image]))["presence"] > FOUND).any() for image in samples)
 

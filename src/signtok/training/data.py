@@ -86,7 +86,8 @@ def prepare_data(corpus: CorpusLike, asked: Settings, settled: list[TokenizerSet
 def check_glosses(clips: Sequence[Clip], column: str, corpus: CorpusLike) -> None:
     if column not in clips[0].columns:
         raise SigntokError(
-            f"{corpus} has no '{column}' column to train a recognizer on. Add it, or name it with tokenizer.column."
+            f"{corpus} has no '{column}' column to train a recognizer on. "
+            "Add it, or name it with tokenizer.column."
         )
     raise_all(
         [

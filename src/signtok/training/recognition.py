@@ -50,7 +50,7 @@ class RecognitionTask(TranslationTask):
 def through_recognizer(
     data: Data, asked: Settings, workspace: Workspace, device: torch.device
 ) -> tuple[Data, dict[str, Any]]:
-    """The data as a trained recognizer reads it; and the dev `gloss_wer`, with the step that it resumed from."""
+    """The data as a trained recognizer reads it; and its `gloss_wer` and `resumed_from_step`."""
     began, task = time.monotonic(), _task(data, asked)
     training = task.settings.training
     own = replace(workspace, model_folder=workspace.folder / "recognizer")

@@ -71,7 +71,7 @@ class TranslationTask:
     def collate(
         self, batch: np.ndarray, rng: np.random.Generator, device: torch.device
     ) -> tuple[Source, np.ndarray, Tensor]:
-        """The augmented clips, their sentences (clips, units) between two ENDs, and those lengths (clips,)."""
+        """The augmented clips, their sentences (clips, units) between two ENDs, and lengths (clips,)."""
         clips = [self._parts(index) for index in batch]
         if self.settings.augment.enabled:
             clips = [augment(parts, self.source, self.settings.augment, rng) for parts in clips]

@@ -13,7 +13,7 @@ HOST = "127.0.0.1"
 def serve(model: str | Path, *, port: int = 8765, max_mb: float = 200) -> None:
     """Run until interrupted. Port 0 takes any free one."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise SigntokError("The page needs the 'web' extra. Install it with: pip install 'signtok[web]'")
+        raise SigntokError("The page needs the 'web' extra. In signtok's folder, run: pip install '.[web]'")
     if not 0 < max_mb < 1e6:
         raise SigntokError(f"--max-mb is {max_mb:g}. Give the largest upload in megabytes, above 0.")
     import uvicorn
