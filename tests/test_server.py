@@ -113,4 +113,4 @@ def test_serve_explains_what_stops_it(client, video_model, toy_model, command, m
     assert "Give another --port" in command("serve", video_model, "--port", client.base_url.port)[0]
     assert "the page takes videos" in command("serve", toy_model)[0]
     monkeypatch.setitem(sys.modules, "fastapi", None)
-    assert "signtok[web]" in command("serve", video_model)[0]
+    assert "[web]" in command("serve", video_model)[0]

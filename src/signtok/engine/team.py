@@ -50,7 +50,7 @@ class Team:
         return box[0]
 
     def average(self, weights: Sequence[Tensor], loss: Tensor, share: float) -> Tensor:
-        """Replace each gradient by the team's mean, where this process counts `share`; and give the loss's."""
+        """Replace each gradient by the team's mean, where this process counts `share`; so too the loss."""
         gradients = [torch.zeros_like(one) if one.grad is None else one.grad for one in weights]
         flat = (
             torch.cat([one.flatten() for one in (*gradients, loss.detach(), torch.ones_like(loss))]) * share

@@ -18,7 +18,6 @@ from signtok.networks.backbones import RANDOM, Backbone, backbone_file, check_su
 from signtok.runtime.devices import choose_device
 
 EPOCHS, STEPS = 6, (150, 20_000)  # The default length of a run, and its limits.
-LONGEST_RUN = 2  # Times that length, however many minutes there are.
 SETUP_SHARE = 0.02
 DEFAULTS = {
     "training.optimizer": "adam",
@@ -72,12 +71,9 @@ def plan_budget(settings: HandshapeSettings, images: int, rounds: int = 1, epoch
     seconds = training.minutes and 60 * training.minutes * (1 - SETUP_SHARE) / rounds
     if training.epochs or training.steps:
         return Budget(training.epochs, training.steps, seconds)
-    steps = min(max(math.ceil(epochs * images / settings.batch), STEPS[0]), STEPS[1])
-    return Budget(
-        None,
-        max(steps, math.ceil(epochs * images / settings.batch)) * LONGEST_RUN if seconds else steps,
-        seconds,
-    )
+    # Longer runs only fit the training signers, so minutes lift no limit but that for very large sets.
+    steps = max(math.ceil(epochs * images / settings.batch), STEPS[0])
+    return Budget(None, steps if seconds else min(steps, STEPS[1]), seconds)
 
 
 def fit(network: HandshapeNetwork, task: HandshapeTask, budget: Budget, checkpoint: Path) -> Status:
