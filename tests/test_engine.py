@@ -6,6 +6,7 @@ import torch
 from torch.nn import functional
 
 from signtok import SigntokError
+from signtok.core.ahead import ahead
 from signtok.core.settings import TrainingSettings
 from signtok.engine import loop
 from signtok.engine.muon import orthogonalize
@@ -126,3 +127,18 @@ def test_a_full_disk_leaves_the_last_checkpoint(tmp_path, monkeypatch):
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [loop.saved_status(path).step for path in tmp_path.iterdir()] == [5]
+
+
+def test_reading_ahead_keeps_order_faults_and_its_limit():
+    made = []
+
+    def numbers():
+        for number in range(6):
+            made.append(number)
+            yield number
+        raise SigntokError("damaged")
+
+    with pytest.raises(SigntokError, match="damaged"):
+        for expected, number in enumerate(ahead(numbers(), 2)):
+            assert number == expected >= made[-1] - 2
+    assert number == 5

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from signtok.core.ahead import ahead
 from signtok.core.pose import FOUND, SIDES
 from signtok.core.records import Clip
 from signtok.core.settings import TokenizerSettings
@@ -25,6 +26,7 @@ from signtok.tracking.tracks import track_clip, tracker_fingerprint
 
 ONE_SENTENCE = 1.5  # Times the longest training clip.
 LONG_PAUSE = 1.5  # Seconds. Only this cuts what is short enough to be one sentence.
+WORTH_A_THREAD = 20.0  # Seconds of video. A new thread must load the tracker's networks.
 
 Watcher = Callable[[np.ndarray], None]
 
@@ -93,7 +95,7 @@ class Recording:
 
     def _tracked(self, store: Store, watch: Watcher | None) -> Iterator[np.ndarray]:
         tracker, fps = self.settings.tracker, self.settings.fps
-        blocks: Iterable[tuple[np.ndarray, np.ndarray]]
+        blocks: Iterator[tuple[np.ndarray, np.ndarray]]
         if self.is_short:
             blocks = (
                 (one, one["hands"]) for one in track_clip(self.clip, tracker, fps, store).records.blocks()
@@ -101,6 +103,8 @@ class Recording:
         else:
             cv2.setNumThreads(1)
             blocks = Stillness().track(Tracker(tracker), read_frames(self.clip, fps))
+            if self.seconds > WORTH_A_THREAD:
+                blocks = ahead(blocks, 1)  # Tracking goes on while the last sentences are translated.
         for block, places in blocks:
             if watch:
                 watch(block)

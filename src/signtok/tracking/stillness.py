@@ -9,10 +9,12 @@ from collections.abc import Iterable, Iterator
 import cv2
 import numpy as np
 
+from signtok.core.ahead import ahead
 from signtok.core.pose import FOUND
 from signtok.tracking.tracker import Tracker
 
 THUMBNAIL = 96  # Pixels on the shorter side: few enough to average a camera's noise away.
+FRAMES_AHEAD = 4
 CHANGED = 0.04  # Of the contrast around the hand.
 
 
@@ -37,7 +39,7 @@ class Stillness:
                 )
                 yield frame
 
-        for block in tracker.track(noting()):
+        for block in tracker.track(ahead(noting(), FRAMES_AHEAD)):
             yield block, np.array([self._hold(record, *thumbnails.popleft()) for record in block])
 
     def _hold(self, record: np.ndarray, thumbnail: np.ndarray, scale: float) -> np.ndarray:
