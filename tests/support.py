@@ -2,12 +2,15 @@
 
 import csv
 import itertools
+from contextlib import contextmanager
 from fractions import Fraction
 
 import av
 import numpy as np
+import pytest
 
 from signtok.core.records import Clip
+from signtok.engine import loop
 from signtok.media import read_frames
 
 QUICK = {
@@ -68,3 +71,19 @@ def numbered_frames(count):
 
 def numbers_of(frames):
     return [round(frame.mean() / 8) for frame in frames]
+
+
+@contextmanager
+def interrupted_at(step):
+    """Training within the block saves every step, and is stopped by Ctrl-C before this one."""
+    take_step = loop.Trainer.step
+
+    def interrupted(trainer, *arguments):
+        if trainer.status.step == step:
+            raise KeyboardInterrupt
+        return take_step(trainer, *arguments)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+        patch.setattr(loop.Trainer, "step", interrupted)
+        yield

@@ -7,14 +7,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from support import QUICK, write_table
+from support import QUICK, interrupted_at, write_table
 
 import signtok
 from signtok import SigntokError
 from signtok.core.settings import HandshapeSettings
 from signtok.corpora.images import is_image_set, read_images
 from signtok.demo.signing import draw_hand
-from signtok.engine import loop
 from signtok.handshape.alignment import align, flat_start
 from signtok.handshape.batches import balanced_order, recolour
 from signtok.handshape.network import reverse_gradient
@@ -202,7 +201,7 @@ def test_a_finished_network_is_not_overwritten(trained, hands):
         signtok.handshape_train(hands, trained)
 
 
-def test_a_resumed_run_with_every_method_equals_an_unbroken_one(hands, unseen, tmp_path, monkeypatch):
+def test_a_resumed_run_with_every_method_equals_an_unbroken_one(hands, unseen, tmp_path):
     target = write_table(tmp_path / "t.csv", [{"image": path} for path in unseen.glob("*/*")])
     paper = {"preset": "paper", "backbone": "test_resnet", "weights": "random", "colour": True}
     options = {
@@ -210,16 +209,7 @@ def test_a_resumed_run_with_every_method_equals_an_unbroken_one(hands, unseen, t
         "adapt_to": target,
         "settings": paper | {"size": 32, "batch": 4, "training.steps": 6},
     }
-    step = loop.Trainer.step
-
-    def interrupted(trainer, *arguments):
-        if trainer.status.step == 3:
-            raise KeyboardInterrupt
-        return step(trainer, *arguments)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
-        patch.setattr(loop.Trainer, "step", interrupted)
+    with interrupted_at(3):
         signtok.handshape_train(hands, tmp_path / "broken", **options)
     assert signtok.handshape_train(hands, tmp_path / "broken", **options)["resumed_from_step"] == 3
     signtok.handshape_train(hands, tmp_path / "whole", **options)

@@ -4,12 +4,11 @@ import shutil
 
 import numpy as np
 import pytest
-from support import QUICK, toy_rows, write_table
+from support import QUICK, interrupted_at, toy_rows, write_table
 
 import signtok
 from signtok.core.config import read_settings
 from signtok.core.tokens import Span, Tokens
-from signtok.engine import loop
 from signtok.training import plan
 from signtok.training.defaults import complete_settings
 from signtok.training.run import make_task
@@ -75,17 +74,9 @@ def test_nothing_is_overwritten_unasked(toy, toy_model, tmp_path):
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
-def test_the_same_command_finishes_an_interrupted_run(toy, tmp_path, monkeypatch):
-    settings, step = BRIEF | {"augment.enabled": True, "translator.dropout": 0.1}, loop.Trainer.step
-
-    def interrupted(trainer, *arguments):
-        if trainer.status.step == 3:
-            raise KeyboardInterrupt
-        return step(trainer, *arguments)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
-        patch.setattr(loop.Trainer, "step", interrupted)
+def test_the_same_command_finishes_an_interrupted_run(toy, tmp_path):
+    settings = BRIEF | {"augment.enabled": True, "translator.dropout": 0.1}
+    with interrupted_at(3):
         signtok.train(toy, tmp_path / "broken", settings=settings)
     with pytest.raises(signtok.SigntokError, match="unfinished run with other data or settings"):
         signtok.train(toy, tmp_path / "broken", settings=BRIEF)

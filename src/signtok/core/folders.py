@@ -1,14 +1,47 @@
-"""Folders that may come from a stranger."""
+"""The folders that training writes, which may come from a stranger."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from signtok.core.errors import SigntokError
 
 
-def check_own_files(folder: Path) -> None:
-    """A link would make signtok read from elsewhere, and a pipe or a device would never end."""
+@contextmanager
+def opened_card(path: Path, newest: int, command: str, *faults: type[Exception]) -> Iterator[dict[str, Any]]:
+    """The fields of a folder's card. What goes wrong in the block is reported as damage to the folder."""
+    folder = path.parent
+    if not path.exists():
+        raise SigntokError(
+            f"{folder} holds no finished model. Name the folder that 'signtok {command} -o' wrote, "
+            "or run that command again to finish it."
+        )
     for file in (*folder.glob("*.json"), *folder.glob("*.safetensors")):
+        # A link would make signtok read from elsewhere, and a pipe or a device would never end.
         if not file.is_file() or not file.resolve().is_relative_to(folder.resolve()):
             raise SigntokError(
                 f"{file} is no plain file of that folder. Put a copy of the file in its place."
             )
+    damage: tuple[type[Exception], ...] = (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RuntimeError,
+        *faults,
+    )
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields["format"] > newest:
+            raise SigntokError(
+                f"{folder} was written by a newer signtok (format {fields['format']}). Upgrade."
+            )
+        yield fields
+    except damage as error:
+        reason = " ".join(str(error).split())[:200]
+        raise SigntokError(
+            f"The model in {folder} is damaged ({reason}). Copy the whole folder again."
+        ) from error

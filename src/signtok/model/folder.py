@@ -12,9 +12,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_model
 from torch import nn
 
-from signtok.core.errors import SigntokError
 from signtok.core.files import replacing, write_json
-from signtok.core.folders import check_own_files
+from signtok.core.folders import opened_card
 from signtok.core.settings import LATER_TRACKER_SETTINGS, Settings, TokenizerSettings
 from signtok.core.tokens import Span
 from signtok.model.confidence import Calibration
@@ -87,18 +86,7 @@ def _files_of(tokenizer: TokenizerSettings, number: int) -> dict[str, str]:
 
 
 def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
-    if not (folder / CARD).is_file():
-        raise SigntokError(
-            f"{folder} holds no finished model. Name the folder that 'signtok train -o' wrote, "
-            "or run that command again to finish it."
-        )
-    check_own_files(folder)
-    try:
-        fields = json.loads((folder / CARD).read_bytes())
-        if fields["format"] > FORMAT:
-            raise SigntokError(
-                f"{folder} was written by a newer signtok (format {fields['format']}). Upgrade."
-            )
+    with opened_card(folder / CARD, FORMAT, "train", SafetensorError) as fields:
         card = Card.model_validate(_migrated(fields))
         card = card.model_copy(update={"settings": portable(card.settings, folder.absolute())})
         _check_files(card, folder)
@@ -116,19 +104,6 @@ def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
         familiarity = (
             Familiarity.load(folder / FAMILIARITY, card.familiar_within) if card.familiar_within else None
         )
-    except (
-        OSError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RuntimeError,
-        SafetensorError,
-    ) as error:
-        reason = " ".join(str(error).split())[:200]
-        raise SigntokError(
-            f"The model in {folder} is damaged ({reason}). Copy the whole folder again."
-        ) from error
     members = [member.to(device).eval() for member in members]
     return card, Ensemble(
         members, source, vocabulary, card.settings.training.label_smoothing, ngrams, familiarity
