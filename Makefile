@@ -4,6 +4,7 @@ READY := .venv/.installed
 
 HOLISTIC := .peers/holistic/bin/python
 DATA ?= $(SIGNTOK_TEST_DATA)
+CLIP = $(firstword $(sort $(wildcard $(DATA)/phoenix/clips/videos/*)))
 MODEL ?= signtok-demo/model
 
 .PHONY: demo test lint bench
@@ -24,8 +25,8 @@ bench: $(READY) $(HOLISTIC) $(MODEL)
 	@test -d "$(DATA)" || { echo "Name the data: make bench DATA=FOLDER (see docs/development.md)"; exit 1; }
 	$(BIN)/python benchmarks/tracking.py --holistic $(HOLISTIC) $(DATA)/phoenix/clips/videos/*
 	$(BIN)/python benchmarks/tracking.py --holistic $(HOLISTIC) $(DATA)/how2sign/raw_videos/-f1*
-	$(BIN)/python benchmarks/networks.py $(lastword $(sort $(wildcard $(DATA)/phoenix/clips/videos/*)))
-	SIGNTOK_FLOAT32=1 $(BIN)/python benchmarks/networks.py $(lastword $(sort $(wildcard $(DATA)/phoenix/clips/videos/*)))
+	$(BIN)/python benchmarks/networks.py $(CLIP)
+	SIGNTOK_FLOAT32=1 $(BIN)/python benchmarks/networks.py $(CLIP)
 	$(BIN)/python benchmarks/handshape_speed.py $(DATA)/hands/lsa16
 	$(BIN)/python benchmarks/interfaces.py $(MODEL) $(DATA)/how2sign/raw_videos
 	$(BIN)/python benchmarks/large_arrays.py $(DATA)/phoenix/symbols.csv

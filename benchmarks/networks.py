@@ -21,7 +21,7 @@ from signtok.runtime.compiled import precision
 from signtok.store import Store
 from signtok.tokenizers import build_tokenizer, with_default_kinds
 
-FRAMES = 96
+FRAMES = 64
 
 
 def timed(work):
@@ -42,6 +42,7 @@ def compare(settings, video, store):
     eager(brief), tokenizer.compute(brief, store)
     exact, theirs = timed(lambda: eager(clip))
     tokens, ours = timed(lambda: tokenizer.compute(clip, store))
+    assert round(tokens.seconds * settings.fps) == FRAMES, "The video is too short."
     cosine = torch.cosine_similarity(exact, torch.from_numpy(tokens.values).float()).min()
     print(
         f"{settings.kind} ({module.name} at {tokenizer.size}), {precision()}: "
@@ -52,7 +53,7 @@ def compare(settings, video, store):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("video", help="of four seconds or more")
+    parser.add_argument("video", help="of three seconds or more")
     parser.add_argument("--kinetics", default="random")
     args = parser.parse_args()
 

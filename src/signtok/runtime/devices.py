@@ -30,6 +30,12 @@ def fast_math(device: torch.device, precision: str = "auto") -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, fast_dtype(device, precision) == torch.bfloat16)
 
 
+def return_freed_memory() -> None:
+    """After work whose large tensors will not be needed again."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 @cache
 def keep_freed_memory() -> None:
     """glibc gives large tensors back to the kernel at once, and every step then pays the page faults."""

@@ -45,7 +45,7 @@ class HandsTracker:
         fresh_body: Callable[[], Body | None],
         alone: bool,
     ) -> None:
-        """`body` may be a few frames old; `fresh_body` reads it from this frame, which costs time."""
+        """`body` may be a few frames old; `fresh_body` gives a newer one, which costs time."""
         had_hands = any(hand and hand.found for hand in self.hands)
         self.hands = [self._follow(image, side) for side in (LEFT, RIGHT)]
         if body and body.is_whole and any(self._is_astray(image, body, side) for side in (LEFT, RIGHT)):

@@ -39,7 +39,7 @@ class Tracker:
             HandsTracker(settings),
             FaceTracker(settings.thrifty),
         )
-        self._frame, self._body_frame = -1, -settings.body_every
+        self._frame, self._body_frame, self._face_frame = -1, -settings.body_every, -2
         self._image: np.ndarray | None = None
         self._face: np.ndarray | None = None
 
@@ -61,9 +61,12 @@ class Tracker:
                 centre = self._face.mean(axis=0)
                 record["face_centre"], record["face"] = (*centre, 1), self._face - centre
             pairs.append(list(self.hands.hands))
-            fresh.append(self._body_frame == self._frame)
+            fresh.append((self._body_frame == self._frame, self._face_frame == self._frame))
         block = block[: len(pairs)]
-        _interpolate(block["body"], np.flatnonzero(fresh))
+        _interpolate(block["body"], np.flatnonzero([body for body, _ in fresh]))
+        if self.settings.thrifty:
+            for field in ("face", "face_centre"):
+                _interpolate(block[field], np.flatnonzero([face for _, face in fresh]))
         for record, pair in zip(block, self._settle_sides(pairs), strict=True):
             for hand in filter(None, pair):
                 record["hands"][hand.side], record["regions"][hand.side] = hand.points, hand.region
@@ -75,8 +78,14 @@ class Tracker:
         self._image = image
         if self._frame - self._body_frame >= self.settings.body_every:
             self._fresh_body()
-        self.hands.update(image, self._frame, self.bodies.body, self._fresh_body, not self.bodies.in_company)
-        self._face = self.faces.update(image, self.bodies.body.points if self.bodies.body else None)
+        self.hands.update(image, self._frame, self.bodies.body, self._recent_body, not self.bodies.in_company)
+        if self._frame - self._face_frame >= (2 if self.settings.thrifty else 1):
+            self._face_frame = self._frame
+            self._face = self.faces.update(image, self.bodies.body.points if self.bodies.body else None)
+
+    def _recent_body(self) -> Body | None:
+        is_recent = self.settings.thrifty and self._frame - self._body_frame <= 1
+        return self.bodies.body if is_recent else self._fresh_body()
 
     def _fresh_body(self) -> Body | None:
         if self._body_frame != self._frame and self._image is not None:
@@ -94,8 +103,8 @@ class Tracker:
         return swapped
 
 
-def _interpolate(bodies: np.ndarray, fresh: np.ndarray) -> None:
-    """Fill the frames between readings of the body (frames, points, 4), which so far repeat the last one."""
+def _interpolate(parts: np.ndarray, fresh: np.ndarray) -> None:
+    """Fill the frames between readings of a part (frames, ...), which so far repeat the last one."""
     for before, after in itertools.pairwise(fresh):
-        if after - before > 1 and bodies[before].any() and bodies[after].any():
-            bodies[before:after] = np.linspace(bodies[before], bodies[after], after - before, endpoint=False)
+        if after - before > 1 and parts[before].any() and parts[after].any():
+            parts[before:after] = np.linspace(parts[before], parts[after], after - before, endpoint=False)

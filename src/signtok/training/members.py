@@ -19,6 +19,7 @@ from signtok.engine.curves import describe_point
 from signtok.engine.loop import Budget, Status, Trainer, saved_status
 from signtok.engine.team import team
 from signtok.engine.workers import core_count, run_jobs
+from signtok.runtime.devices import return_freed_memory
 from signtok.runtime.tensors import save_weights
 from signtok.training.plan import Plan, workers_for
 from signtok.training.task import TranslationTask
@@ -49,6 +50,7 @@ def train_members(
     task: TranslationTask, plan: Plan, members: list[Member], device: torch.device
 ) -> list[Translator]:
     workers = workers_for(plan.members, device)
+    return_freed_memory()
     with _showing(members):
         work = partial(_train, task, plan.budget, device)
         list(run_jobs(work, members, workers, min(core_count() // workers, MOST_THREADS)))
@@ -66,6 +68,7 @@ def _train(task: TranslationTask, budget: Budget, device: torch.device, member: 
     settings = task.settings.training
     torch.manual_seed(settings.seed * 1000 + member.number)
     translator = task.build().to(device)
+    return_freed_memory()
     trainer = Trainer(translator, translator.tables(), settings, [settings.seed, member.number])
     reported = 0.0
 
