@@ -47,7 +47,14 @@ def test_members_train_side_by_side_and_differ(toy, tmp_path):
 
 
 def test_a_model_is_a_folder_of_plain_files_that_can_move(toy_model, tmp_path):
-    names = ["curves.json", "curves.png", "model.json", "vocabulary.json", "weights.safetensors"]
+    names = [
+        "curves.json",
+        "curves.png",
+        "familiarity.safetensors",
+        "model.json",
+        "vocabulary.json",
+        "weights.safetensors",
+    ]
     assert sorted(path.name for path in toy_model.iterdir()) == names
     moved = signtok.load(shutil.copytree(toy_model, tmp_path / "moved"))
     assert moved.translate("RAIN SUN FOG") == signtok.load(toy_model).translate("RAIN SUN FOG")

@@ -14,7 +14,7 @@ from signtok.model.ensemble import Ensemble, Reading
 from signtok.search import Hypothesis
 from signtok.search.ranking import choose
 
-UNSURE_BELOW = (0.4, 0.5)  # The range within which dev places the line.
+UNSURE_BELOW = (0.3, 0.5)  # The range within which dev places the line.
 TOO_LONG = 2  # Times the longest training clip.
 ALTERNATIVES = 3
 CERTAIN = 0.99  # A beam that holds no rival proves no more than this.

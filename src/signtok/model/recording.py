@@ -86,7 +86,7 @@ class Recording:
                 if start and not _sides_are_known(records["track"]):
                     # A lone hand keeps its first side, right or wrong. Training clips had a fresh start.
                     own = itertools.islice(frames, start - position, stop - position)
-                    blocks, position = Tracker(self.settings.tracker).track(own), stop
+                    blocks, position = Tracker(self.settings.tracker, fps).track(own), stop
                 key = piece.key(
                     held.content_hash(clip.video), tracker_fingerprint(self.settings.tracker, fps)
                 )
@@ -102,7 +102,7 @@ class Recording:
             )
         else:
             cv2.setNumThreads(1)
-            blocks = Stillness().track(Tracker(tracker), read_frames(self.clip, fps))
+            blocks = Stillness().track(Tracker(tracker, fps), read_frames(self.clip, fps))
             if self.seconds > WORTH_A_THREAD:
                 blocks = ahead(blocks, 1)  # Tracking goes on while the last sentences are translated.
         for block, places in blocks:

@@ -33,7 +33,7 @@ def track_clip(clip: Clip, settings: TrackerSettings, fps: float, store: Store) 
     stored = store.get("tracks", key)
     if stored is None:
         cv2.setNumThreads(1)  # On crops this small, more threads only add waiting.
-        stored = store.put("tracks", key, Tracker(settings).track(read_frames(clip, fps)), {})
+        stored = store.put("tracks", key, Tracker(settings, fps).track(read_frames(clip, fps)), {})
     return Track(stored, fps)
 
 
