@@ -13,7 +13,7 @@ from signtok.tracking.face import FACE_POINT_COUNT, FaceTracker
 from signtok.tracking.hands import HandsTracker, Pair
 
 BLOCK_FRAMES = 200
-USUAL_FPS = 25.0
+THRIFTY_FROM = 20.0  # Frames a second. At lower rates, too much happens in a frame that is skipped.
 WRIST_VOTE = 0.25  # What a body's wrist adds to a frame's vote on the side, which runs from -0.5 to 0.5.
 
 # Coordinates are pixels. Hands are left, then right; one that got no crop has presence 0.
@@ -33,11 +33,9 @@ RECORD = np.dtype(
 class Tracker:
     """Follows one signer through one clip."""
 
-    def __init__(self, settings: TrackerSettings, fps: float = USUAL_FPS) -> None:
-        self.settings = settings
-        # At a low rate, a few frames are long enough for an arm to rise and fall.
-        self.body_every = max(
-            1, round(settings.body_every * min(1, fps / USUAL_FPS if settings.thrifty else 1))
+    def __init__(self, settings: TrackerSettings, fps: float = THRIFTY_FROM) -> None:
+        self.settings = settings = (
+            settings if fps >= THRIFTY_FROM else settings.model_copy(update={"thrifty": False})
         )
         self.bodies, self.hands, self.faces = (
             BodyTracker(),
@@ -81,7 +79,7 @@ class Tracker:
 
     def _update(self, image: np.ndarray) -> None:
         self._image = image
-        if self._frame - self._body_frame >= self.body_every:
+        if self._frame - self._body_frame >= self.settings.body_every:
             self._fresh_body()
         self.hands.update(image, self._frame, self.bodies.body, self._recent_body, not self.bodies.in_company)
         if self._frame - self._face_frame >= (2 if self.settings.thrifty else 1):
