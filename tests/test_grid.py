@@ -146,4 +146,6 @@ def test_rows_share_a_hand_shape_step(drawn, tmp_path):
     summary = signtok.grid(write_recipe(tmp_path, recipe), drawn, tmp_path / "out")
     assert [line["status"] for line in summary["rows"] + summary["steps"]] == ["done"] * 4
     assert summary["steps"][0]["top5"] == 100
+    again = signtok.grid(tmp_path / "recipe.yaml", drawn, tmp_path / "out", only=["both"], dry_run=True)
+    assert again["rows"][-1]["status"] == "done"
     assert len(list(tmp_path.glob("out/steps/*"))) == 1

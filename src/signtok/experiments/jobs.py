@@ -35,12 +35,13 @@ class Job(ABC):
     folder: Path
     corpus: CorpusSource
     settings: Tree
+    result_name: str = "result.json"
     needs: list[str] = field(default_factory=list)  # Inputs and steps, by name.
     lacks: list[str] = field(default_factory=list)  # What must be supplied before it can run.
 
     def saved(self) -> Result | None:
         try:
-            return json.loads((self.folder / "result.json").read_bytes())
+            return json.loads((self.folder / self.result_name).read_bytes())
         except (OSError, ValueError):
             return None
 
@@ -49,7 +50,7 @@ class Job(ABC):
         log.info("== %s", self.title)
         try:
             result = self._work() | {"seconds": self._seconds()}
-            write_json(self.folder / "result.json", result)
+            write_json(self.folder / self.result_name, result)
         except Exception as error:  # One row's fault, even a fault of signtok's, must not cost the others.
             reason = (
                 str(error)

@@ -58,10 +58,11 @@ class Layout:
 
     def _step(self, name: str, step: Step) -> StepJob:
         tree = patched(step.settings, self.mode.steps, self.asked.get(STEP_SETTINGS, {}))
-        fields = step.model_dump(exclude={"name", "table", "published"}) | {"settings": tree}
-        if any(one not in self._values for one in names_in(step.evaluate)):
-            fields["evaluate"] = None  # Rows can use the network without its score.
+        fields = step.model_dump(exclude={"name", "table", "published", "evaluate"}) | {"settings": tree}
         needs, fields = names_in(fields), filled(fields, self._values)
+        # Rows can use the network without its score, and it is the same network whatever it is scored on.
+        can_score = all(one in self._values for one in names_in(step.evaluate))
+        evaluate = filled(step.evaluate, self._values) if can_score else None
         try:
             read_into(HandshapeSettings, None, fields["settings"])
         except SigntokError as error:
@@ -74,7 +75,8 @@ class Layout:
             settings=fields["settings"],
             needs=needs,
             lacks=self._lacks(needs),
-            step=step.model_copy(update=fields),
+            result_name=f"result-{digest(evaluate and self._stamp(evaluate))[:8]}.json",
+            step=step.model_copy(update=fields | {"evaluate": evaluate}),
         )
 
     def _row_tree(self, row: Row) -> Tree:

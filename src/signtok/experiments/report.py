@@ -37,7 +37,7 @@ def write_report(out: Path, summary: dict[str, Any]) -> None:
 
 def markdown(summary: dict[str, Any]) -> str:
     def plain(text: str) -> str:
-        return re.sub(r"([\\`*\[\]<>|&])", r"\\\1", " ".join(text.split()))
+        return re.sub(r"([\\`*\[\]<>|]|&(?=\S))", r"\\\1", " ".join(text.split()))
 
     def row(cells: Sequence[str]) -> str:
         return f"| {' | '.join(map(plain, cells))} |"

@@ -16,7 +16,7 @@ from signtok.tracking.tracker import Tracker
 
 RECIPE = 1  # Raise it with any change to what the tracker gives, and keep the old one for saved models.
 SAMPLES_A_SECOND = 5
-SECONDS_A_FRAME = 0.012  # A rough cost on one laptop core, for estimates.
+SECONDS_A_FRAME = 0.01  # A rough cost on one laptop core, for estimates.
 
 
 def tracker_fingerprint(settings: TrackerSettings, fps: float) -> str:
