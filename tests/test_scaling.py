@@ -64,11 +64,9 @@ def test_two_processes_resume_and_match_one_with_twice_the_batch(toy, tmp_path):
 
 @pytest.fixture
 def two_nodes(monkeypatch):
-    for name in (
-        "RAY_USAGE_STATS_ENABLED",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER",
-    ):  # The second: loopback only.
-        monkeypatch.setenv(name, "0")
+    # No reports, loopback only, and workers that other tests cannot starve.
+    for name in ("USAGE_STATS_ENABLED", "ENABLE_WINDOWS_OR_OSX_CLUSTER", "worker_niceness"):
+        monkeypatch.setenv(f"RAY_{name}", "0")
     from ray.cluster_utils import Cluster
 
     small = {"num_cpus": 1, "object_store_memory": 80 << 20, "node_ip_address": "127.0.0.1"}
