@@ -8,6 +8,7 @@ from support import QUICK, toy_rows, write_table
 import signtok
 from signtok.cli import main
 from signtok.demo import draw_corpus
+from signtok.runtime.weights import fetch_weights
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -16,6 +17,7 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session", autouse=True)
 def private_store(tmp_path_factory):
     """Tests never touch the user's store. They share the user's weights, which are fetched once."""
+    fetch_weights()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SIGNTOK_CACHE", str(tmp_path_factory.mktemp("store")))
         yield

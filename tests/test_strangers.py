@@ -5,9 +5,12 @@ import pickle
 import shutil
 
 import pytest
+import torch
 
 import signtok
 from signtok import SigntokError
+from signtok.networks.recognizer import Recognizer
+from signtok.runtime.tensors import save_weights
 
 
 @pytest.fixture
@@ -61,3 +64,10 @@ def test_translating_writes_nothing_into_the_folder(gift, drawn_video):
     before = {path: path.stat().st_mtime_ns for path in (gift, *gift.iterdir())}
     assert signtok.load(gift).translate(drawn_video).text
     assert {path: path.stat().st_mtime_ns for path in (gift, *gift.iterdir())} == before
+
+
+def test_nor_can_a_recognizer_ask_for_more_memory(tmp_path):
+    facts = {"shape": {"width": 8192, "conv_blocks": 64}, "spans": [], "glosses": []}
+    save_weights(torch.nn.Linear(1, 1), tmp_path / "recognizer.safetensors", json.dumps(facts))
+    with pytest.raises(SigntokError, match="no gloss recognizer"):
+        Recognizer.load(tmp_path / "recognizer.safetensors")

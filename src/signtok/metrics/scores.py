@@ -39,7 +39,7 @@ def score_texts(hypotheses: Sequence[str], references: Sequence[str], convention
     import sacrebleu  # Here and below: translating needs only `shared_words`.
 
     check_convention(convention)
-    measures = _measures(hypotheses, references, convention)
+    measures = measures_of(hypotheses, references, convention)
     count = len(references)
     totals: dict[str, list[np.ndarray]] = {name: [] for name in measures}
     counts = {name: np.array(rows, float) for name, (rows, _) in measures.items()}
@@ -117,7 +117,7 @@ def _words(texts: Sequence[str]) -> list[list[str]]:
     return [_HAN.sub(r" \1 ", text).split() for text in texts]
 
 
-def _measures(hypotheses: Sequence[str], references: Sequence[str], convention: str) -> dict[str, Measure]:
+def measures_of(hypotheses: Sequence[str], references: Sequence[str], convention: str) -> dict[str, Measure]:
     from sacrebleu.metrics import CHRF
 
     given, expected = plain = typed = _tidy(hypotheses), _tidy(references)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from signtok.metrics.scores import RESAMPLES, _measures
+from signtok.metrics.scores import RESAMPLES, measures_of
 
 
 def resampled(
@@ -13,7 +13,7 @@ def resampled(
     """(resamples,): one score, as the mean over a system's runs. Every system gets the same resamples."""
     count, scores = len(references), []
     for hypotheses in runs:
-        rows, compute = _measures(hypotheses, references, convention)[name]
+        rows, compute = measures_of(hypotheses, references, convention)[name]
         counts, rng = np.array(rows, float), np.random.default_rng(0)
         totals = (counts[rng.integers(count, size=count)].sum(axis=0) for _ in range(RESAMPLES))
         scores.append([compute(total.tolist()) for total in totals])

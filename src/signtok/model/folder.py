@@ -120,9 +120,9 @@ def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
 
 def _check_files(card: Card, folder: Path) -> None:
     """Before anything is built: a card could ask for terabytes that its weights do not have."""
-    shape, channels = card.settings.translator, sum(span.size for span in card.spans if span.kind != "pixels")
-    blocks = shape.encoder_layers + shape.decoder_layers + shape.conv_blocks + shape.shorten - 1
-    least = card.settings.training.members * shape.width * (shape.width * blocks + channels // 16)
+    shape = card.settings.translator
+    layers = shape.width**2 * (shape.encoder_layers + shape.decoder_layers)
+    least = card.settings.training.members * (layers + SourceFormat(card.spans).fewest_weights(shape))
     if 4 * least > (folder / WEIGHTS).stat().st_size:
         raise ValueError(f"{WEIGHTS} is too small for the settings in {CARD}")
     for number, tokenizer in enumerate(card.settings.tokenizers):

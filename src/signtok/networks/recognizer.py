@@ -49,8 +49,15 @@ class Recognizer(nn.Module):
     @classmethod
     def load(cls, path: Path) -> "Recognizer":
         try:
-            with safe_open(path, "pt") as file, torch.random.fork_rng(devices=[]):
-                recognizer = cls(Facts.model_validate_json(file.metadata()["facts"]))
+            with safe_open(path, "pt") as file:
+                facts = Facts.model_validate_json(file.metadata()["facts"])
+            least = SourceFormat(facts.spans).fewest_weights(facts.shape) + facts.shape.width * len(
+                facts.glosses
+            )
+            if 4 * least > path.stat().st_size:
+                raise ValueError("too small for its own settings")
+            with torch.random.fork_rng(devices=[]):
+                recognizer = cls(facts)
             load_model(recognizer, path)
         except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
             raise SigntokError(f"{path} is missing, or is no gloss recognizer. Copy it again.") from error

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from signtok.core.settings import Settings, TokenizerSettings
+from signtok.core.settings import Settings, TokenizerSettings, TranslatorSettings
 from signtok.core.tokens import Parts, Span, Tokens, can_mirror, hand_activity, mirror
 from signtok.text import Vocabulary
 
@@ -46,6 +46,11 @@ class SourceFormat:
     @classmethod
     def of(cls, spans: tuple[Span, ...], symbols: Vocabulary | None, settings: Settings) -> "SourceFormat":
         return cls(spans, symbols, settings.tokenizers[0] if spans[0].kind == "pixels" else None)
+
+    def fewest_weights(self, shape: TranslatorSettings) -> int:
+        """Of any front end for this input. A file that is smaller cannot hold one, so none need be built."""
+        channels = sum(span.size for span in self.spans if span.kind != "pixels")
+        return shape.width * (shape.width * (shape.conv_blocks + shape.shorten - 1) + channels // 16)
 
     def parts(self, tokens: Tokens) -> Parts:
         """Symbols become their numbers, (steps,)."""
