@@ -25,7 +25,7 @@ class Layout:
     recipe: Recipe
     corpus: CorpusSource
     out: Path
-    inputs: Mapping[str, str]
+    inputs: Mapping[str, str]  # What the user gave, over the recipe's defaults.
     mode: Mode = field(default_factory=Mode)
     asked: Tree = field(default_factory=dict)
 
@@ -131,10 +131,9 @@ class Layout:
 
     @cached_property
     def _values(self) -> dict[str, str]:
-        defaults = {name: one.default for name, one in self.recipe.inputs.items() if one.default}
-        return defaults | dict(self.inputs) | {CORPUS: str(self.corpus.path)}
+        return dict(self.inputs) | {CORPUS: str(self.corpus.path)}
 
-    @property
+    @cached_property
     def _split_seed(self) -> int:
         """One for all rows, which could not be compared otherwise."""
         return read_settings(
