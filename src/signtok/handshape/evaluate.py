@@ -107,7 +107,7 @@ def _mistakes(
             pair = images[index].label, guesses[index]
             seen[pair] += 1
             ranked.append((seen[pair], len(ranked), index))
-    figure = Figure(figsize=(1.9 * COLUMNS, 2.2 * MISTAKES / COLUMNS), layout="constrained")
+    figure = Figure(figsize=(1.9 * COLUMNS, 2.5 * MISTAKES / COLUMNS), layout="constrained")
     figure.suptitle(f"The surest of {len(ranked)} mistakes" if ranked else "No mistakes")
     for place, (_, _, index) in enumerate(sorted(ranked)[:MISTAKES], 1):
         axes = figure.add_subplot(MISTAKES // COLUMNS, COLUMNS, place, xticks=[], yticks=[])
