@@ -26,7 +26,7 @@ def write_spread(path, clips, seconds):
         for number, clip in enumerate(clips):
             frames = list(read_frames(clip, FPS))
             if not number:
-                stream.height, stream.width = frames[0].shape[:2]
+                stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
             for tick, image in [*enumerate(frames), (share - 1, frames[-1])]:
                 frame = av.VideoFrame.from_ndarray(image, "rgb24")
                 frame.pts, frame.time_base = number * share + tick, Fraction(1, FPS)

@@ -53,7 +53,7 @@ def write_timed_video(path, frames, times, codec="libx264", prepare=lambda strea
     """Frames at the given times in seconds, on a clock of 1000 ticks a second."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, 1000 if codec == "libvpx" else 25)
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         stream.codec_context.time_base = Fraction(1, 1000)
         prepare(stream)
         for image, time in zip(frames, times, strict=True):

@@ -106,7 +106,8 @@ def test_a_given_rate_overrides_the_timestamps(at_rate):
 def encode(path, image, codec, pixels, **options):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, 25, options)
-        stream.height, stream.width, stream.pix_fmt = *image.shape[:2], pixels
+        context = stream.codec_context
+        context.height, context.width, context.pix_fmt = *image.shape[:2], pixels
         for _ in range(3):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
         container.mux(stream.encode())
@@ -137,6 +138,15 @@ def test_pixels_are_made_square(tmp_path):
 
     video = write_timed_video(tmp_path / "v.mp4", numbered_frames(2), [0, 0.04], prepare=widen)
     assert frames_of(video)[0].shape == (32, 64, 3)
+
+
+def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path):
+    def entitle(stream):
+        stream.metadata["title"] = "abcd"
+
+    video = write_timed_video(tmp_path / "v.mkv", numbered_frames(2), [0, 0.04], prepare=entitle)
+    video.write_bytes(video.read_bytes().replace(b"abcd", b"\xfc\xdf\xe4\xff"))
+    assert numbers_of(frames_of(video)) == [0, 1]
 
 
 def test_real_odd_videos_give_as_many_frames_as_they_last(data):

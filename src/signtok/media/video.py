@@ -77,12 +77,7 @@ class VideoFile:
         self.container.close()
 
     def _open(self) -> av.container.InputContainer:
-        return av.open(
-            str(self.path.absolute()),
-            container_options=OPTIONS,
-            options=DECODER_OPTIONS,
-            metadata_errors="ignore",
-        )
+        return av.open(self.path.absolute(), container_options=OPTIONS, options=DECODER_OPTIONS)
 
     def _decode_from(self, timestamp: int | None) -> Iterator[av.VideoFrame]:
         # Containers without an index seek by guesswork, and may land after the keyframe that is needed.

@@ -12,12 +12,13 @@ from signtok.core.files import replacing
 
 def write_video(path: Path, frames: Iterable[np.ndarray], fps: float) -> None:
     """H.264, from RGB frames (height, width, 3). An odd last row or column is cut, as players need."""
-    with replacing(path) as scratch, av.open(str(scratch.absolute()), "w") as container:
+    with replacing(path) as scratch, av.open(scratch.absolute(), "w") as container:
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"crf": "22", "preset": "veryfast", "threads": "1"})
+        codec = stream.codec_context
         for number, image in enumerate(frames):
             if number == 0:
-                stream.height, stream.width = (side - side % 2 for side in image.shape[:2])
-            even = np.ascontiguousarray(image[: stream.height, : stream.width])
+                codec.height, codec.width = (side - side % 2 for side in image.shape[:2])
+            even = np.ascontiguousarray(image[: codec.height, : codec.width])
             container.mux(stream.encode(av.VideoFrame.from_ndarray(even, "rgb24")))
         container.mux(stream.encode())
