@@ -5,7 +5,7 @@ import torch
 from signtok.core.settings import SearchSettings, TranslatorSettings
 from signtok.core.tokens import Span, Tokens
 from signtok.model.ensemble import Ensemble
-from signtok.networks.layers import Dropout, Linear
+from signtok.networks.layers import Dropout
 from signtok.networks.source import Source, SourceFormat
 from signtok.text import END, Vocabulary
 from signtok.translators import build_translator
@@ -120,13 +120,11 @@ def test_a_part_that_training_never_showed_is_ignored(translator):
     )
 
 
-def test_the_fast_linear_layer_equals_the_plain_one_as_its_weights_change():
-    layer, states = Linear(128, 50).requires_grad_(False), torch.randn(40, 5, 128).transpose(0, 1)
-    for _ in range(2):
-        with torch.inference_mode():
-            fast = layer(states)
-        torch.testing.assert_close(fast, layer(states))
-        layer.weight.lerp_(torch.ones(50, 128), 0.01)
+def test_a_callers_autocast_changes_no_translation(translator):
+    ensemble, search = Ensemble([translator], FORMAT, VOCABULARY), SearchSettings(beam=3, max_units=5)
+    with torch.autocast("cpu", torch.bfloat16):
+        inside = ensemble.translate(clips(20), search)
+    assert inside == ensemble.translate(clips(20), search)
 
 
 def test_pooled_dropout_keeps_the_mean_and_varies_its_mask():

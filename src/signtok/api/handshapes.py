@@ -8,6 +8,7 @@ from signtok.core.config import read_into
 from signtok.core.errors import SigntokError
 from signtok.core.settings import HandshapeSettings
 from signtok.core.source import CorpusLike, CorpusSource
+from signtok.corpora.inputs import expanded
 from signtok.handshape.evaluate import evaluate_handshapes
 from signtok.handshape.refine import refine_handshapes
 from signtok.handshape.train import train_handshapes
@@ -65,7 +66,7 @@ def handshape_evaluate(
 
 
 def _paths(sets: Sets) -> list[Path]:
-    return [Path(one) for one in ([sets] if isinstance(sets, str | Path) else sets)]
+    return [Path(one) for one in expanded(sets)]
 
 
 def _read(

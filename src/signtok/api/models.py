@@ -30,9 +30,12 @@ def train(
     asked = read_settings(config, settings, None if minutes is None else {"training.minutes": minutes})
     from signtok.training.run import train_model  # Translating should not wait for this import.
 
-    return train_model(corpus, Path(out), asked, overwrite, None if base is None else load(base))
+    device = asked.training.device
+    return train_model(
+        corpus, Path(out), asked, overwrite, None if base is None else load(base, device=device)
+    )
 
 
-def load(folder: str | Path) -> Model:
-    """Open a model that `train` wrote."""
-    return Model.load(folder)
+def load(folder: str | Path, *, device: str | None = None) -> Model:
+    """Open a model that `train` wrote. `device` is "auto", "cpu" or "cuda", as in `training.device`."""
+    return Model.load(folder, device)

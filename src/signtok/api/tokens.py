@@ -64,4 +64,5 @@ def tokenize_corpus(
 
 
 def _tokenize(clips: Sequence[Clip], settings: Settings) -> list[Tokens]:
-    return tokenize_clips(build_tokenizer(with_default_kinds(settings.tokenizers, clips)), clips)
+    tokenizer = build_tokenizer(with_default_kinds(settings.tokenizers, clips), settings.training.device)
+    return tokenize_clips(tokenizer, clips)

@@ -13,7 +13,7 @@ from signtok.core.config import read_settings
 from signtok.core.errors import SigntokError
 from signtok.core.records import Clip
 from signtok.core.settings import TokenizerSettings
-from signtok.corpora.inputs import BoxLike, Time, clip_of
+from signtok.corpora.inputs import BoxLike, Time, clip_of, expanded
 from signtok.engine.workers import check_clips, map_clips
 from signtok.media import VideoInfo, probe
 from signtok.store import Store
@@ -41,10 +41,7 @@ def track(
     Returns `frames`, and the shares of them in which hands were found.
     """
     asked = read_settings(config, settings).tokenizers[0]
-    clips = [
-        clip_of(video, start, end, box, rate)
-        for video in ([videos] if isinstance(videos, str | Path) else videos)
-    ]
+    clips = [clip_of(video, start, end, box, rate) for video in expanded(videos)]
     if not clips:
         raise SigntokError("There is nothing to track. Name at least one video.")
     works = check_clips(partial(_estimate, asked), clips)

@@ -11,7 +11,7 @@ from signtok.core.files import replacing
 from signtok.core.records import Clip
 from signtok.core.report import progress
 from signtok.core.translation import Translation
-from signtok.corpora.inputs import BoxLike, Time
+from signtok.corpora.inputs import BoxLike, Time, expanded
 from signtok.model.model import Model
 from signtok.model.transcripts import Transcript, transcript_by_cues, transcripts_by_pauses, whole_transcripts
 from signtok.subtitles.write import srt_lines, text_lines, vtt_lines
@@ -43,7 +43,7 @@ def translate(
     format = choose_format(format, out)
     check_output(out, format, [*sources, cuts])
     model = model if isinstance(model, Model) else Model.load(model)
-    clips = model.clips_of(sources, start, end, box, rate)
+    clips = model.clips_of(sources if model.reads_symbols else expanded(sources), start, end, box, rate)
     if not model.reads_recordings and (format != "text" or cuts not in ("pauses", "none")):
         raise SigntokError(
             "This model reads symbols or arrays, which have no times. Leave out --format and --cuts."

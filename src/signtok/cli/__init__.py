@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from signtok.cli import check, commands, grid, handshape  # noqa: F401 (each adds its commands to the app)
 from signtok.cli.options import app
 from signtok.core.errors import SigntokError
+from signtok.core.threads import quiet_threads
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # signtok's own workers fill the cores; NumPy's idle threads would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.update(quiet_threads())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(
             encoding="utf-8", errors="replace"

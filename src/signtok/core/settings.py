@@ -108,6 +108,11 @@ class TrainingSettings(Section):
     precision: Literal["auto", "float32"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
+    @property
+    def later_device(self) -> str:
+        """Where the trained network runs. One from a GPU must also run where there is none."""
+        return "cpu" if self.device == "cpu" else "auto"
+
 
 class SearchSettings(Section):
     beam: Annotated[int, Field(ge=1, le=256)] = 5

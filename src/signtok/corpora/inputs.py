@@ -1,6 +1,8 @@
 """What a user names as an input, as a clip."""
 
-from collections.abc import Sequence
+import glob
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from signtok.core.errors import SigntokError
@@ -10,6 +12,15 @@ from signtok.corpora.disk import kind_of
 
 Time = float | str | None
 BoxLike = str | Sequence[float] | None
+
+
+def expanded(sources: str | Path | Iterable[str | Path]) -> list[str | Path]:
+    """With the files that * and ? stand for, which Windows's shells leave to the program."""
+    found: list[str | Path] = []
+    for source in [sources] if isinstance(sources, str | Path) else sources:
+        pattern = str(source).replace("[", "[[]")  # Brackets are common in the names of videos.
+        found += [source] if os.path.lexists(source) else sorted(glob.glob(pattern)) or [source]  # noqa: PTH207
+    return found
 
 
 def clip_of(

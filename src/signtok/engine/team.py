@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cache
 from typing import Any, TypeVar
 
 import torch
@@ -62,15 +61,22 @@ class Team:
         return mean_loss
 
 
-@cache
-def team() -> Team:
-    if int(os.environ.get("WORLD_SIZE", "1")) == 1 or "LOCAL_RANK" not in os.environ:
-        return Team()
-    if torch.cuda.is_available():
+def join_team(device: torch.device) -> None:
+    """Before training, and before `team` is asked for."""
+    if not _under_torchrun() or distributed.is_initialized():
+        return
+    if device.type == "cuda":
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-    distributed.init_process_group(
-        "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo", timeout=PATIENCE
-    )
+    uses_nccl = device.type == "cuda" and distributed.is_nccl_available()  # Windows has none.
+    distributed.init_process_group("cpu:gloo,cuda:nccl" if uses_nccl else "gloo", timeout=PATIENCE)
     if distributed.get_rank():
         log.setLevel(logging.ERROR)
-    return Team(distributed.get_rank(), distributed.get_world_size())
+
+
+def team() -> Team:
+    is_joined = _under_torchrun() and distributed.is_initialized()
+    return Team(distributed.get_rank(), distributed.get_world_size()) if is_joined else Team()
+
+
+def _under_torchrun() -> bool:
+    return int(os.environ.get("WORLD_SIZE", "1")) > 1 and "LOCAL_RANK" in os.environ

@@ -24,6 +24,7 @@ from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems
 from signtok.core.records import Clip
 from signtok.core.report import log, progress
+from signtok.core.threads import quiet_threads
 from signtok.engine.cluster import current
 
 WORTH_PROCESSES = 30.0  # Seconds of work.
@@ -191,10 +192,11 @@ def _try(work: Callable[[Clip], Result], clip: Clip) -> Result | SigntokError:
 
 def _start_pool(workers: int, threads: int) -> Any:
     limits = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "SIGNTOK_WORKERS"), str(threads))
+    limits["OPENBLAS_NUM_THREADS"] = "1"
     # Unlike multiprocessing, loky does not run the user's script again in each worker.
     return loky.ProcessPoolExecutor(
         workers,
-        env=limits | {"OPENBLAS_NUM_THREADS": "1"},
+        env=quiet_threads() | limits,
         initializer=_serve_parent,
         initargs=(os.getpid(), log.level),
     )

@@ -18,14 +18,13 @@ from signtok.handshape.network import HandshapeNetwork
 from signtok.handshape.patches import Patches, image_patches
 from signtok.handshape.sets import class_numbers
 from signtok.handshape.task import log_probabilities, top_scores
-from signtok.runtime.devices import choose_device
 
 MISTAKES, COLUMNS = 24, 6
 MOST_PLOTTED = 120  # Classes.
 
 
 def evaluate_handshapes(folder: Path, path: Path, split: str, out: Path) -> dict[str, Any]:
-    network, images = HandshapeNetwork.load(folder, choose_device()), _select(read_images(path), split, path)
+    network, images = HandshapeNetwork.load(folder), _select(read_images(path), split, path)
     names = network.card.classes[0]
     labels = class_numbers(images, names)
     unknown = sorted({image.label for image, label in zip(images, labels, strict=True) if label < 0})

@@ -10,7 +10,7 @@ from signtok.core.handshape import HandshapeCard
 from signtok.core.settings import HandshapeSettings
 from signtok.engine.loop import Budget, Status, Trainer
 from signtok.engine.showing import shown
-from signtok.engine.team import team
+from signtok.engine.team import join_team, team
 from signtok.engine.workers import core_count
 from signtok.handshape.network import HandshapeNetwork
 from signtok.handshape.task import HandshapeTask
@@ -50,14 +50,13 @@ def first_network(
     settings: HandshapeSettings, classes: list[list[str]], adapts: bool = False
 ) -> HandshapeNetwork:
     assert settings.size is not None
+    device = choose_device(settings.training.device)
+    join_team(device)
     if team().size == 1:
         torch.set_num_threads(core_count())
     # The card is for others to read, and a path on this machine is not.
     kept = settings.model_copy(update={"weights": settings.weights and Path(settings.weights).name})
-    card, device = (
-        HandshapeCard(settings=kept, size=settings.size, classes=classes),
-        choose_device(settings.training.device),
-    )
+    card = HandshapeCard(settings=kept, size=settings.size, classes=classes)
     weights = backbone_file(settings.backbone, card.size, settings.weights)
     torch.manual_seed(settings.training.seed)
     backbone = Backbone(settings.backbone, card.size).load(weights).for_device(device)

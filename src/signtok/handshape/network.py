@@ -13,6 +13,7 @@ from signtok.core.errors import SigntokError
 from signtok.core.files import write_json
 from signtok.core.handshape import BACKBONE, CARD, HEADS, HandshapeCard, read_card
 from signtok.networks.backbones import Backbone
+from signtok.runtime.devices import choose_device
 from signtok.runtime.tensors import save_weights
 
 DOMAIN_WIDTH = 256
@@ -74,8 +75,9 @@ class HandshapeNetwork(nn.Module):
         write_json(folder / CARD, card.model_dump(mode="json"))  # Last: it marks the network as finished.
 
     @classmethod
-    def load(cls, folder: Path, device: torch.device) -> "HandshapeNetwork":
+    def load(cls, folder: Path) -> "HandshapeNetwork":
         card = read_card(folder)
+        device = choose_device(card.settings.training.later_device)
         backbone = Backbone(card.settings.backbone, card.size).load(folder / BACKBONE)
         network = cls(backbone.for_device(device), card)
         try:

@@ -13,7 +13,7 @@ from signtok.core.settings import SearchSettings
 from signtok.core.tokens import Tokens
 from signtok.model.familiarity import Familiarity, Views
 from signtok.networks.source import Source, SourceFormat
-from signtok.runtime.devices import keep_freed_memory
+from signtok.runtime.devices import in_float32, keep_freed_memory
 from signtok.search import CtcPrefixScorer, Hypothesis, Scorer, beam_search
 from signtok.search.ngram import NgramModel, NgramScorer
 from signtok.search.ranking import choose
@@ -82,7 +82,11 @@ class Ensemble:
     def search(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[list[Hypothesis]]:
         return [reading.hypotheses for reading in self.read(clips, settings)]
 
-    @torch.inference_mode()
+    @property
+    def device(self) -> torch.device:
+        return self.members[0].units.weight.device
+
+    @in_float32()
     def read(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[Reading]:
         found: dict[int, Reading] = {}
         for batch, source in self._batches(clips, settings.beam):
@@ -97,7 +101,7 @@ class Ensemble:
                 found[index] = Reading(own, *measure)
         return [found[index] for index in range(len(clips))]
 
-    @torch.inference_mode()
+    @in_float32()
     def views(self, clips: Sequence[Tokens]) -> list[Views]:
         """What `familiarity` measures. The first member stands for all."""
         found: dict[int, Views] = {}
@@ -110,7 +114,7 @@ class Ensemble:
         return list(zip(_unpadded(memory.states, memory.lengths), embedded, strict=True))
 
     def source_of(self, clips: Sequence[Tokens]) -> Source:
-        return Source.collate([self.source.parts(one) for one in clips], self.members[0].units.weight.device)
+        return Source.collate([self.source.parts(one) for one in clips], self.device)
 
     def _batches(self, clips: Sequence[Tokens], beam: int) -> Iterator[tuple[list[int], Source]]:
         keep_freed_memory()

@@ -20,6 +20,7 @@ from signtok.model.confidence import Calibration
 from signtok.model.ensemble import Ensemble
 from signtok.model.familiarity import Familiarity
 from signtok.networks.source import SourceFormat
+from signtok.runtime.devices import choose_device
 from signtok.runtime.tensors import save_weights
 from signtok.search.ngram import NgramModel
 from signtok.text import Vocabulary
@@ -85,7 +86,7 @@ def _files_of(tokenizer: TokenizerSettings, number: int) -> dict[str, str]:
     return files | ({"recognizer": RECOGNIZER} if tokenizer.kind == "glosses" else {})
 
 
-def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
+def load_folder(folder: Path, device: str | None) -> tuple[Card, Ensemble]:
     with opened_card(folder / CARD, FORMAT, "train", SafetensorError) as fields:
         card = Card.model_validate(_migrated(fields))
         card = card.model_copy(update={"settings": portable(card.settings, folder.absolute())})
@@ -104,7 +105,8 @@ def load_folder(folder: Path, device: torch.device) -> tuple[Card, Ensemble]:
         familiarity = (
             Familiarity.load(folder / FAMILIARITY, card.familiar_within) if card.familiar_within else None
         )
-    members = [member.to(device).eval() for member in members]
+    chosen = choose_device(device or card.settings.training.later_device)
+    members = [member.to(chosen).eval() for member in members]
     return card, Ensemble(
         members, source, vocabulary, card.settings.training.label_smoothing, ngrams, familiarity
     )

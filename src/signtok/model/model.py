@@ -21,7 +21,6 @@ from signtok.metrics.scores import check_convention
 from signtok.model.confidence import Candidates
 from signtok.model.ensemble import Ensemble
 from signtok.model.folder import Card, load_folder
-from signtok.runtime.devices import choose_device
 from signtok.tokenizers import Tokenizer, build_tokenizer, tokenize_clips
 
 
@@ -31,8 +30,8 @@ class Model:
     ensemble: Ensemble
 
     @classmethod
-    def load(cls, folder: str | Path) -> "Model":
-        model = cls(*load_folder(Path(folder), choose_device()))
+    def load(cls, folder: str | Path, device: str | None = None) -> "Model":
+        model = cls(*load_folder(Path(folder), device))
         if model.tokenizer.fingerprint != model.card.fingerprint:
             raise SigntokError(
                 f"{folder} was trained on other tokens than its settings give here. Undo any edit to the "
@@ -139,7 +138,7 @@ class Model:
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        return build_tokenizer(self.card.settings.tokenizers)
+        return build_tokenizer(self.card.settings.tokenizers, self.ensemble.device.type)
 
     @property
     def longest_seconds(self) -> float:

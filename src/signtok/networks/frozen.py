@@ -14,12 +14,12 @@ from signtok.core.files import file_digest
 from signtok.runtime.compiled import compile_once, load_openvino
 from signtok.store import Store
 
-RECIPE = 1  # Raise it with any change to how backbones are traced.
+RECIPE = 2  # Raise it with any change to how backbones are exported.
 CPU_BATCH, GPU_BATCH = 4, 128
 
 Forward = Callable[[np.ndarray], np.ndarray]
 _this_thread = threading.local()
-_tracing = threading.Lock()  # torch's tracer has global state.
+_exporting = threading.Lock()  # torch's exporter has global state.
 
 
 @dataclass(frozen=True)
@@ -79,12 +79,15 @@ def _in_openvino(network: FrozenNetwork) -> Forward:
 def _convert(network: FrozenNetwork) -> Any:
     import torch
 
-    openvino, shape = load_openvino(), [16 if network.in_time else CPU_BATCH, network.size, network.size, 3]
-    with _tracing, warnings.catch_warnings(action="ignore"), torch.inference_mode(False), torch.no_grad():
+    from signtok.runtime.devices import in_float32
+
+    openvino, shape = load_openvino(), [32 if network.in_time else CPU_BATCH, network.size, network.size, 3]
+    free = {"pictures": {0: torch.export.Dim.AUTO}} if network.in_time else None
+    with _exporting, warnings.catch_warnings(action="ignore"), in_float32(), torch.inference_mode(False):
+        example = torch.zeros(shape, dtype=torch.uint8)
+        program = torch.export.export(network.module(), (example,), dynamic_shapes=free)
         return openvino.convert_model(
-            network.module(),
-            example_input=torch.zeros(shape, dtype=torch.uint8),
-            input=[([-1, *shape[1:]] if network.in_time else shape, openvino.Type.u8)],
+            program, input=[([-1, *shape[1:]] if network.in_time else shape, openvino.Type.u8)]
         )
 
 

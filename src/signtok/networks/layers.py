@@ -2,16 +2,12 @@
 
 import math
 from functools import cache
-from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 POOL_SIZE = 1 << 21
-_HAS_ONEDNN = torch.backends.mkldnn.is_available()
-# Kept outside the layers, because packed weights can be neither copied nor pickled.
-_packed_weights = WeakKeyDictionary[nn.Module, tuple[int, Tensor]]()
 
 
 @cache
@@ -36,19 +32,6 @@ class Dropout(nn.Module):
         pool = _mask_pool(self.rate, max(POOL_SIZE, 2 << count.bit_length()), values.dtype)
         start = int(torch.randint(len(pool) - count, ()))
         return values * pool[start : start + count].view(values.shape)
-
-
-class Linear(nn.Linear):
-    """Translates through oneDNN, which on AMD processors multiplies twice as fast as torch's default."""
-
-    def forward(self, states: Tensor) -> Tensor:
-        if not (_HAS_ONEDNN and states.is_cpu and torch.is_inference_mode_enabled()):
-            return super().forward(states)
-        version, packed = _packed_weights.get(self, (None, None))
-        if version != self.weight._version:  # Any change in place raises it.
-            packed = torch.ops.mkldnn._reorder_linear_weight(self.weight, 512)
-            _packed_weights[self] = self.weight._version, packed
-        return torch.ops.mkldnn._linear_pointwise(states, packed, self.bias, "none", [], "")
 
 
 def sinusoids(start: int, count: int, like: Tensor) -> Tensor:

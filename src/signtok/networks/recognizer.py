@@ -13,6 +13,7 @@ from signtok.core.settings import TranslatorSettings
 from signtok.core.tokens import Span, Tokens
 from signtok.networks.front import FrontEnd
 from signtok.networks.source import Source, SourceFormat
+from signtok.runtime.devices import in_float32
 from signtok.runtime.tensors import save_weights
 from signtok.text import Vocabulary
 
@@ -37,7 +38,7 @@ class Recognizer(nn.Module):
         states, lengths = self.front(source)
         return self.ctc(self.norm(states)), lengths
 
-    @torch.inference_mode()
+    @in_float32()
     def read(self, tokens: Tokens) -> str:
         """The best gloss of each step, without repeats and blanks."""
         scores, _ = self.eval()(Source.collate([self.source.parts(tokens)], self.ctc.weight.device))

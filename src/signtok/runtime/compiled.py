@@ -30,11 +30,15 @@ def _core() -> Any:
     return load_openvino().Core()
 
 
+@cache
+def has_bfloat16() -> bool:
+    """Whether this processor multiplies in bfloat16 itself."""
+    return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
 def precision() -> str:
     """bf16 only where the processor has it: emulated, it is slower."""
-    if os.environ.get("SIGNTOK_FLOAT32"):
-        return "f32"
-    return "bf16" if "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
+    return "bf16" if has_bfloat16() and not os.environ.get("SIGNTOK_FLOAT32") else "f32"
 
 
 class ImageNetwork:

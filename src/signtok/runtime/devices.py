@@ -3,31 +3,74 @@
 import ctypes
 import os
 import platform
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
 
 import torch
 
 from signtok.core.errors import SigntokError
+from signtok.core.report import log
+from signtok.runtime import compiled
 
 
 def choose_device(name: str = "auto") -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise SigntokError("training.device is 'cuda', but torch finds no GPU. Leave it as 'auto'.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    if name not in ("auto", "cpu", "cuda"):
+        raise SigntokError(f"The device is '{name}'. Choose from: auto, cpu, cuda.")
+    if name == "cpu":
+        return torch.device("cpu")
+    fault = _gpu_fault() if torch.cuda.is_available() else "torch finds no GPU"
+    if fault and name == "cuda":
+        raise SigntokError(f"The device is set to 'cuda', but {fault}. Leave it as 'auto'.")
+    return torch.device("cpu" if fault else "cuda")
+
+
+@cache
+def _gpu_fault() -> str:
+    """torch also calls a card available that it has no kernels for. Only running one tells."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            torch.ones(2, device=f"cuda:{os.environ.get('LOCAL_RANK', 0)}").add(1).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        log.warning("The GPU is not used, since this torch cannot run on it (%s).", reason)
+        return "this torch cannot run on the GPU"
+    return ""
+
+
+@contextmanager
+def cpu_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def fast_dtype(device: torch.device, precision: str = "auto") -> torch.dtype:
     """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    if precision != "auto" or os.environ.get("SIGNTOK_FLOAT32"):
+        return torch.float32
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    allowed = precision == "auto" and not os.environ.get("SIGNTOK_FLOAT32")
-    return torch.bfloat16 if native and allowed else torch.float32
+        native = compiled.has_bfloat16()
+    return torch.bfloat16 if native else torch.float32
 
 
 def fast_math(device: torch.device, precision: str = "auto") -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, fast_dtype(device, precision) == torch.bfloat16)
+
+
+@contextmanager
+def in_float32() -> Iterator[None]:
+    """Inference that a caller's autocast does not reach."""
+    with torch.inference_mode(), ExitStack() as stack:
+        for kind in filter(torch.is_autocast_enabled, ("cpu", "cuda")):
+            stack.enter_context(torch.autocast(kind, enabled=False))
+        yield
 
 
 def return_freed_memory() -> None:

@@ -25,15 +25,15 @@ __all__ = ["Tokenizer", "build_tokenizer", "tokenize_clips", "with_default_kinds
 _NETWORKS = {"cnn": Cnn, "handshape": Handshape, "i3d": I3d}
 
 
-def build_tokenizer(settings: Sequence[TokenizerSettings]) -> Tokenizer:
-    """From settings that `with_default_kinds` or a model gave."""
+def build_tokenizer(settings: Sequence[TokenizerSettings], device: str = "auto") -> Tokenizer:
+    """From settings that `with_default_kinds` or a model gave. `device` is as in `training.device`."""
     if len(settings) > 1:
         if alone := {"symbols", "glosses", "pixels"}.intersection(str(one.kind) for one in settings):
             raise SigntokError(
                 f"{min(alone).title()} cannot be joined with other tokens. "
                 "Remove them from the 'tokenizer' list."
             )
-        return Joined([build_tokenizer([one]) for one in settings])
+        return Joined([build_tokenizer([one], device) for one in settings])
     (one,) = settings
     if one.kind == "symbols":
         return Symbols(one.column.lower())
@@ -42,18 +42,18 @@ def build_tokenizer(settings: Sequence[TokenizerSettings]) -> Tokenizer:
     if one.kind == "pixels":
         return Pixels(one)
     if one.kind == "glosses":
-        return _glosses(one)
+        return _glosses(one, device)
     if one.kind in _NETWORKS:
-        return _NETWORKS[one.kind](one, _network(one))
+        return _NETWORKS[one.kind](one, _network(one, device))
     return (Keypoints if one.kind == "keypoints" else Fused)(one, Steadying(one.smooth, one.fill_gaps))
 
 
-def frames_for(glosses: TokenizerSettings) -> Tokenizer:
+def frames_for(glosses: TokenizerSettings, device: str) -> Tokenizer:
     """The tokenizer whose tokens the gloss recognizer reads."""
-    return build_tokenizer([glosses.model_copy(update={"kind": glosses.reads})])
+    return build_tokenizer([glosses.model_copy(update={"kind": glosses.reads})], device)
 
 
-def _glosses(settings: TokenizerSettings) -> Tokenizer:
+def _glosses(settings: TokenizerSettings, device: str) -> Tokenizer:
     from signtok.tokenizers.glosses import Glosses  # Most kinds do without torch.
 
     if not Path(settings.recognizer or "").is_file():
@@ -61,14 +61,14 @@ def _glosses(settings: TokenizerSettings) -> Tokenizer:
             "The 'glosses' tokenizer needs a recognizer, which 'signtok train' makes. "
             "Name a model's recognizer.safetensors with --set tokenizer.recognizer=PATH."
         )
-    return Glosses(frames_for(settings), Path(settings.recognizer or ""))
+    return Glosses(frames_for(settings, device), Path(settings.recognizer or ""))
 
 
-def _network(settings: TokenizerSettings) -> FrozenNetwork:
+def _network(settings: TokenizerSettings, device: str) -> FrozenNetwork:
     from signtok.runtime.devices import choose_device
 
     assert settings.backbone and settings.size and settings.weights
-    gpu = "cuda" if choose_device().type == "cuda" else None
+    gpu = "cuda" if choose_device(device).type == "cuda" else None
     return FrozenNetwork(
         settings.backbone, settings.size, Path(settings.weights), settings.kind == "i3d", gpu
     )

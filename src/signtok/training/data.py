@@ -65,7 +65,9 @@ def prepare_data(corpus: CorpusLike, asked: Settings, settled: list[TokenizerSet
     column = tokenizers[0].column.lower()
     if _lacks_recognizer(tokenizers):
         check_glosses(clips, column, corpus)
-    tokenizer = frames_for(tokenizers[0]) if _lacks_recognizer(tokenizers) else build_tokenizer(tokenizers)
+        tokenizer = frames_for(tokenizers[0], asked.training.device)
+    else:
+        tokenizer = build_tokenizer(tokenizers, asked.training.device)
     tokens = tokenize_clips(tokenizer, clips)
     check_spans(clips, tokens, Counter(one.spans for one in tokens).most_common(1)[0][0])
     _report_empty_clips(clips, tokens, corpus)

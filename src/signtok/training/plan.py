@@ -6,9 +6,11 @@ import time
 import numpy as np
 import torch
 
+from signtok.core.threads import threads_spin
 from signtok.engine.loop import Budget, Plan, Trainer
 from signtok.engine.team import team
 from signtok.engine.workers import core_count
+from signtok.runtime.devices import cpu_threads
 from signtok.training.defaults import is_framed, useful_epochs
 from signtok.training.task import TranslationTask
 
@@ -18,11 +20,19 @@ TUNING_SHARE = 0.05
 LEAST_SHARE = 0.2  # Of the minutes, for training itself, even if setting up has used them.
 WORKER_START_SECONDS = 3.0
 PROBE_STEPS = 4
+SMALL_WIDTH = 256
 
 
 def workers_for(members: int, device: torch.device) -> int:
     """Small networks use a second core badly, so each core trains a member of its own."""
     return min(members, core_count()) if device.type == "cpu" and team().size == 1 else 1
+
+
+def threads_for(task: TranslationTask) -> int:
+    """For what this process computes itself."""
+    is_small = not task.source.pictures and task.settings.translator.width <= SMALL_WIDTH
+    # A small network's threads mostly wait. If they spin meanwhile, they stall a busy machine.
+    return 1 if is_small and threads_spin() else min(torch.get_num_threads(), core_count())
 
 
 def make_plan(task: TranslationTask, device: torch.device, began: float) -> Plan:
@@ -51,15 +61,11 @@ def make_plan(task: TranslationTask, device: torch.device, began: float) -> Plan
 
 
 def _seconds_a_step(task: TranslationTask, batches: list[np.ndarray], device: torch.device) -> float:
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
+    with cpu_threads(1):
         translator = task.build().to(device)
         trainer = Trainer(translator, translator.tables(), task.settings.training, [0])
         clock = []
         for batch in (batches * (PROBE_STEPS + 1))[: PROBE_STEPS + 1]:
             trainer.step(task, batch)
             clock.append(time.monotonic())
-    finally:
-        torch.set_num_threads(threads)
     return float(np.median(np.diff(clock)))

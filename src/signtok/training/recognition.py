@@ -19,11 +19,13 @@ from signtok.engine.workspace import Workspace
 from signtok.metrics import quick_score
 from signtok.networks.recognizer import Facts, Recognizer
 from signtok.networks.source import SourceFormat
+from signtok.runtime.devices import cpu_threads
 from signtok.tokenizers import build_tokenizer
 from signtok.tokenizers.glosses import Glosses
 from signtok.training.data import Data
 from signtok.training.defaults import SPELLING, complete_settings, useful_epochs
 from signtok.training.losses import ctc_loss
+from signtok.training.plan import threads_for
 from signtok.training.task import Example, TranslationTask
 
 TIME_SHARE = 0.6  # Of the minutes.
@@ -70,14 +72,14 @@ def through_recognizer(
     recognizer = Recognizer(facts)
     recognizer.front.standardize_by(task.sample())
     trainer = Trainer(recognizer.to(device), [recognizer.ctc.weight], training, [training.seed])
-    with shown("Recognizer") as report:
+    with shown("Recognizer") as report, cpu_threads(threads_for(task)):
         recognizer.load_state_dict(trainer.fit(task, budget, checkpoint, report).state_dict())
     with team().leader_first():
         if team().leads:
             recognizer.save(path)
 
     tokenizers = [data.tokenizers[0].model_copy(update={"recognizer": str(path)})]
-    glosses = build_tokenizer(tokenizers)
+    glosses = build_tokenizer(tokenizers, device.type)
     assert isinstance(glosses, Glosses)
     train, dev = (
         [replace(one, tokens=glosses.read(one.tokens)) for one in part] for part in (data.train, data.dev)

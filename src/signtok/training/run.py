@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -14,21 +15,21 @@ from signtok.core.settings import SearchSettings, Settings
 from signtok.core.source import CorpusLike
 from signtok.engine.curves import save_curves
 from signtok.engine.loop import Plan
-from signtok.engine.team import team
+from signtok.engine.team import join_team, team
 from signtok.engine.workspace import Workspace
 from signtok.metrics import blind_guess, score_texts
 from signtok.model.confidence import Calibration
 from signtok.model.folder import CARD, Card, portable, save_folder
 from signtok.model.model import Model
 from signtok.networks.source import SourceFormat
-from signtok.runtime.devices import choose_device, fast_dtype
+from signtok.runtime.devices import choose_device, cpu_threads, fast_dtype
 from signtok.text import Vocabulary
 from signtok.training.calibration import calibrate, with_familiarity
 from signtok.training.data import Data, prepare_data
 from signtok.training.defaults import choose_metric, complete_settings
 from signtok.training.finetune import FineTuning
 from signtok.training.members import Member, train_members
-from signtok.training.plan import make_plan
+from signtok.training.plan import make_plan, threads_for
 from signtok.training.recognition import through_recognizer
 from signtok.training.task import Example, TranslationTask
 from signtok.training.tuning import tune_search
@@ -41,19 +42,21 @@ def train_model(
     workspace = Workspace(out, overwrite, CARD)
     workspace.check()
     device = choose_device(asked.training.device)
+    join_team(device)
     fine = FineTuning(base) if base else None
     asked = fine.settings(asked) if fine else asked
     with team().leader_first():
         data = prepare_data(corpus, asked, base.card.settings.tokenizers if base else None)
 
     began, recognized = time.monotonic(), dict[str, Any]()
-    with workspace.held():
+    with workspace.held(), ExitStack() as stack:
         if data.needs_recognizer:
             data, recognized = through_recognizer(data, asked, workspace, device)
         asked = asked.model_copy(
             update={"tokenizer": data.tokenizers if data.tokenizers[1:] else data.tokenizers[0]}
         )
         task = fine.task(data, asked) if fine else make_task(data.train, data.dev, asked)
+        stack.enter_context(cpu_threads(threads_for(task)))
         identity = digest(
             data.sketch(), portable(task.settings).model_dump(), base and base.card.model_dump(mode="json")
         )

@@ -1,10 +1,12 @@
 """LSTM or GRU translators with Bahdanau's additive attention or Luong's multiplicative one."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor, nn
 
 from signtok.core.settings import TranslatorSettings
-from signtok.networks.layers import Linear, attention_bias
+from signtok.networks.layers import attention_bias
 from signtok.networks.source import Source, SourceFormat
 from signtok.translators.base import DecoderState, Memory, Translator
 
@@ -14,6 +16,12 @@ def reverse_real_steps(states: Tensor, lengths: Tensor) -> Tensor:
     steps = torch.arange(states.shape[1], device=states.device)
     order = torch.where(steps < lengths[:, None], lengths[:, None] - 1 - steps, steps)
     return states.gather(1, order[..., None].expand_as(states))
+
+
+def _outputs(network: nn.RNNBase, states: Tensor) -> Tensor:
+    # Under autocast, cuDNN takes float16 whatever was asked for, and that would need loss scaling.
+    with torch.autocast("cuda", enabled=False) if torch.is_autocast_enabled("cuda") else nullcontext():
+        return network(states.float())[0]
 
 
 class EncoderLayer(nn.Module):
@@ -29,10 +37,10 @@ class EncoderLayer(nn.Module):
     def forward(self, states: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """The outputs (clips, steps, width), and the state after each clip's last step (clips, width)."""
         last = torch.arange(len(states), device=states.device), lengths - 1
-        ahead = self.ahead(states)[0]
+        ahead = _outputs(self.ahead, states)
         if self.back is None:
             return ahead, ahead[last]
-        back = self.back(reverse_real_steps(states, lengths))[0]
+        back = _outputs(self.back, reverse_real_steps(states, lengths))
         outputs = torch.cat([ahead, reverse_real_steps(back, lengths)], dim=2)
         return outputs, torch.cat([ahead[last], back[last]], dim=1)
 
@@ -44,8 +52,8 @@ class Cell(nn.Module):
         super().__init__()
         self.is_lstm = kind == "lstm"
         self.gate_size = (4 if self.is_lstm else 3) * width
-        self.from_input = Linear(width, self.gate_size, bias=False) if has_input else None
-        self.from_state = Linear(width, self.gate_size)
+        self.from_input = nn.Linear(width, self.gate_size, bias=False) if has_input else None
+        self.from_state = nn.Linear(width, self.gate_size)
         with torch.no_grad():
             self.from_state.bias[width : 2 * width] = 1  # Begin by remembering.
 
@@ -74,12 +82,12 @@ class Recurrent(Translator):
             for number in range(settings.decoder_layers)
         ]
         self.decoder = nn.ModuleList(self.cells)
-        self.from_unit = Linear(width, self.cells[0].gate_size, bias=False)
-        self.key = Linear(width, width, bias=False)
+        self.from_unit = nn.Linear(width, self.cells[0].gate_size, bias=False)
+        self.key = nn.Linear(width, width, bias=False)
         if settings.kind == "bahdanau":
-            self.query = Linear(width, width)
-            self.energy = Linear(width, 1, bias=False)
-        self.combine = Linear(2 * width, width)
+            self.query = nn.Linear(width, width)
+            self.energy = nn.Linear(width, 1, bias=False)
+        self.combine = nn.Linear(2 * width, width)
 
     def encode(self, source: Source) -> Memory:
         states, lengths = self.front(source)
