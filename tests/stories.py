@@ -5,6 +5,7 @@ import json
 import shutil
 import socket
 import threading
+import time
 from contextlib import contextmanager
 
 import numpy as np
@@ -42,6 +43,13 @@ def unruly_copy(model, folder, sure=True):
     card["calibration"]["unsure_below"], card["familiar_within"] = 0 if sure else 1.1, None
     (folder / "model.json").write_text(json.dumps(card))
     return folder
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "The wait was in vain"
+        time.sleep(0.02)
 
 
 @contextmanager

@@ -51,15 +51,17 @@ def warm_up() -> None:
 
 
 def view(model: Model, video: Path, name: str, stop: threading.Event) -> dict[str, Any]:
-    """A video's translations, where their words came from, and its skeleton. Nothing is stored."""
+    """A video's translations, where their words came from, and its skeleton. Nothing is stored.
+
+    Once `stop` is set, it raises CancelledError at the next sentence or block of frames.
+    """
     clip = Clip(id=name, video=video)
     info = probe(clip)
     frames: list[dict[str, Any]] = []
     fps = model.card.settings.tokenizers[0].fps
 
     def watch(block: np.ndarray) -> None:
-        if stop.is_set():
-            raise CancelledError
+        _check_wanted(stop)
         body, _, left, right = points_of(block, (0,))
         parts = zip(body[:, BODY_POINTS], left, right, strict=True)
         frames.extend(dict(zip(LIMBS, map(_points, one), strict=True)) for one in parts)
@@ -68,6 +70,7 @@ def view(model: Model, video: Path, name: str, stop: threading.Event) -> dict[st
     _check_length(info.seconds)
     segments = []
     for segment in open_recording(model, clip).segments(MemoryStore(), watch=watch):
+        _check_wanted(stop)
         translation = translate_segment(model, segment)
         if translation.text is not None:
             words = word_sources(model.ensemble, segment.tokens, translation.text)
@@ -89,6 +92,11 @@ def export(translations: Iterable[Translation], format: str, video_name: str) ->
     if format == "csv":
         return corpus_rows(translations)
     return "".join(timed_text(translations, format, Path(video_name), None))
+
+
+def _check_wanted(stop: threading.Event) -> None:
+    if stop.is_set():
+        raise CancelledError
 
 
 def _check_length(seconds: float) -> None:

@@ -4,9 +4,10 @@ import csv
 import html
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 
-from signtok.core.translation import Piece, Translation
+from signtok.core.translation import NO_SIGNER, UNSURE_MARK, Piece, Translation
 
 JOINER = "\u2060"  # Invisible, and of no width.
 # SRT has no escapes. Players act on <tags>, {overrides}, \N and &entities;, and parsers on an arrow.
@@ -46,12 +47,24 @@ def vtt_lines(translations: Iterable[Translation]) -> Iterator[str]:
     yield from _cues(translations, ".", lambda text: html.escape(text, quote=False))
 
 
+def is_label(translation: Translation) -> bool:
+    """Whether a model may learn from it. A line with a mark is a guess, whoever put the mark there."""
+    line = _bare(translation.line)
+    return bool(line) and not any(_bare(mark) in line for mark in (UNSURE_MARK, NO_SIGNER))
+
+
 def corpus_rows(translations: Iterable[Translation]) -> str:
-    """A corpus table for the folder that holds the video. The byte-order mark is for Excel."""
-    table = io.StringIO()
-    rows = [(as_cell(one.input), one.start, one.end, as_cell(one_line(one.line))) for one in translations]
+    """A table of the labels, for the folder that holds the video. The byte-order mark is for Excel."""
+    table, labels = io.StringIO(), filter(is_label, translations)
+    rows = [(as_cell(one.input), one.start, one.end, as_cell(one_line(one.line))) for one in labels]
     csv.writer(table, quoting=csv.QUOTE_NONNUMERIC).writerows([("video", "start", "end", "text"), *rows])
     return "\ufeff" + table.getvalue()
+
+
+def _bare(text: str) -> str:
+    """Without spaces, invisible characters, case or width, in all of which a typed mark may differ."""
+    plain = unicodedata.normalize("NFKC", one_line(text)).casefold()
+    return "".join(letter for letter in plain if unicodedata.category(letter) not in ("Zs", "Cf"))
 
 
 def _cues(translations: Iterable[Translation], point: str, escape: Callable[[str], str]) -> Iterator[str]:

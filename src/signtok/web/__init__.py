@@ -1,6 +1,11 @@
 """A page on this machine that translates videos, and the JSON endpoint behind it."""
 
+import signal
 import socket
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -25,10 +30,27 @@ def serve(model: str | Path, *, port: int = 8765, max_mb: float = 200) -> None:
         listener = socket.create_server((HOST, port))
     except (OSError, OverflowError) as error:
         raise SigntokError(f"Cannot listen on port {port} ({error}). Give another --port.") from error
-    with listener:
+    with listener, _hangup_as_termination():
         log.info("Open http://%s:%d in a browser. Ctrl-C stops the server.", *listener.getsockname())
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1)
         try:
             uvicorn.Server(config).run([listener])
         except KeyboardInterrupt:
             log.info("Stopped.")
+
+
+@contextmanager
+def _hangup_as_termination() -> Iterator[None]:
+    """uvicorn stops in good order on SIGTERM, but not when its terminal is closed."""
+    if (
+        sys.platform == "win32"
+        or threading.current_thread() is not threading.main_thread()
+        or signal.getsignal(signal.SIGHUP) != signal.SIG_DFL  # As under nohup.
+    ):
+        yield
+        return
+    signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)

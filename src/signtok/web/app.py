@@ -4,17 +4,20 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import FastAPI, HTTPException, Request
-from fastapi.responses import JSONResponse, Response
-from fastapi.staticfiles import StaticFiles
+from fastapi.responses import FileResponse, JSONResponse, Response
 from pydantic import BaseModel, Field, ValidationError
 from starlette.types import ASGIApp
 
 from signtok.api import viewing
 from signtok.core.translation import Translation
+from signtok.subtitles.write import is_label
 from signtok.web.desk import Desk, chunks_of
 from signtok.web.guard import guarded
 
 EXPORT_BYTES = 2_000_000
+PAGE = Path(__file__).with_name("page")
+# Python's own table follows the Windows registry, where a script may be plain text. Browsers refuse that.
+MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 Seconds = Annotated[float, Field(ge=0, lt=1e6)]
 
 
@@ -65,7 +68,22 @@ def create_app(folder: str | Path, most_bytes: int) -> ASGIApp:
                 422, f"{'.'.join(map(str, fault['loc'])) or 'The body'}: {fault['msg']}."
             ) from error
         lines = [Translation(input=asked.video, confidence=1.0, **line.model_dump()) for line in asked.lines]
-        return Response(viewing.export(lines, asked.format, asked.video), media_type="text/plain")
+        left_out = sum(not is_label(line) for line in lines) if asked.format == "csv" else 0
+        headers = {"Signtok-Left-Out": str(left_out)}
+        if asked.format == "csv" and left_out == len(lines):
+            raise HTTPException(
+                422, "No line can be a corpus row. Confirm or correct the unsure lines first.", headers
+            )
+        return Response(viewing.export(lines, asked.format, asked.video), 200, headers, "text/plain")
 
-    app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
+    files = {path.name: path for path in PAGE.iterdir() if path.suffix in MEDIA_TYPES}
+
+    @app.api_route("/", methods=["GET", "HEAD"])
+    @app.api_route("/{name}", methods=["GET", "HEAD"])
+    async def page(request: Request) -> Response:
+        name = request.path_params.get("name", "index.html")
+        if name not in files:
+            raise HTTPException(404, "There is no such page.")
+        return FileResponse(files[name], media_type=MEDIA_TYPES[files[name].suffix])
+
     return guarded(app)

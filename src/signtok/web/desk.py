@@ -1,12 +1,10 @@
 """Uploads wait their turn, are translated one at a time, and are deleted."""
 
 import asyncio
-import tempfile
 import threading
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
-from pathlib import Path
+from contextlib import ExitStack, asynccontextmanager
 from typing import Any
 
 from fastapi import HTTPException, Request
@@ -15,6 +13,7 @@ from starlette.requests import ClientDisconnect
 from signtok.api import viewing
 from signtok.api.models import Model
 from signtok.core.errors import SigntokError
+from signtok.web.uploads import remove_leftovers, upload_file
 
 PLACES = 8  # Uploads that are arriving, waiting or being translated.
 STALL_SECONDS = 30
@@ -36,42 +35,52 @@ async def chunks_of(request: Request, most_bytes: int) -> AsyncIterator[bytes]:
 
 class Desk:
     def __init__(self, model: Model, most_bytes: int) -> None:
-        self.model, self.most_bytes, self.taken = model, most_bytes, 0
+        self.model, self.most_bytes = model, most_bytes
+        self.stops: set[threading.Event] = set()  # One for each place that is taken.
         self.worker = ThreadPoolExecutor(1)
 
     @asynccontextmanager
     async def opened(self, _app: object) -> AsyncIterator[None]:
-        # Each upload has a folder of its own within this one, which also goes if the server is stopped.
-        with tempfile.TemporaryDirectory(prefix="signtok-") as self.folder, self.worker:
-            self.worker.submit(viewing.warm_up)
+        remove_leftovers()
+        self.worker.submit(viewing.warm_up)
+        try:
             yield
+        finally:
+            # uvicorn has cancelled the requests, but would end the process before they have tidied up.
+            while self.stops:
+                await asyncio.sleep(0.01)
+            self.worker.shutdown()
+            remove_leftovers()
 
     async def translate(self, request: Request, name: str) -> dict[str, Any]:
-        if self.taken >= PLACES:
+        if len(self.stops) >= PLACES:
             async for _ in chunks_of(request, self.most_bytes):
                 pass  # A client that is cut off while it sends would never see the answer.
             raise HTTPException(503, "busy", {"Retry-After": "2"})
-        self.taken += 1
+        self.stops.add(stop := threading.Event())
         try:
-            with tempfile.TemporaryDirectory(dir=self.folder, ignore_cleanup_errors=True) as own:
-                video = Path(own, "upload")
-                with video.open("wb") as file:
-                    async for chunk in chunks_of(request, self.most_bytes):
-                        file.write(chunk)
-                return await self._view(request, video, name)
-        finally:
-            self.taken -= 1
-
-    async def _view(self, request: Request, video: Path, name: str) -> dict[str, Any]:
-        stop = threading.Event()
-        job = asyncio.wrap_future(self.worker.submit(viewing.view, self.model, video, name, stop))
-        try:
-            while not (await asyncio.wait([job], timeout=0.5))[0]:
-                if await request.is_disconnected():
-                    raise HTTPException(408, "Nobody waits for the answer.")
-            return job.result()
+            with ExitStack() as stack:
+                file, video = stack.enter_context(upload_file())
+                async for chunk in chunks_of(request, self.most_bytes):
+                    file.write(chunk)
+                file.flush()
+                job = self.worker.submit(viewing.view, self.model, video, name, stop)
+                # A job that is told to stop reads on for a moment, so the file is the job's to delete.
+                upload = stack.pop_all()
+                job.add_done_callback(lambda _: upload.close())
+            return await _answer(request, asyncio.wrap_future(job))
         except SigntokError as error:
             raise HTTPException(422, str(error).replace(str(video), name)) from error
         finally:
             stop.set()
-            job.cancel()
+            self.stops.remove(stop)
+
+
+async def _answer(request: Request, job: asyncio.Future[dict[str, Any]]) -> dict[str, Any]:
+    try:
+        while not (await asyncio.wait([job], timeout=0.2))[0]:
+            if await request.is_disconnected():
+                raise HTTPException(408, "Nobody waits for the answer.")
+        return job.result()
+    finally:
+        job.cancel()
