@@ -1,4 +1,8 @@
 // The webcam, without sound. Only the preview is mirrored.
+import { Work } from "./work.js";
+
+const PIECE_MS = 250; // A crash loses only the piece that is under way.
+
 export class Camera {
   constructor(preview) {
     this.preview = preview;
@@ -18,24 +22,32 @@ export class Camera {
     this.preview.srcObject = stream;
   }
 
-  record(mostSeconds, onFull) {
-    const recorder = (this.recorder = new MediaRecorder(this.preview.srcObject, { videoBitsPerSecond: 2e6 }));
-    this.recording = new Promise((resolve) => (recorder.ondataavailable = ({ data }) => resolve(data)));
-    this.timer = setTimeout(onFull, 1000 * (mostSeconds - 1));
-    recorder.start();
-  }
-
-  async stop() {
-    this.close();
-    const data = await this.recording;
+  // Gives the recording when it has ended, for whatever reason, or null if it is empty.
+  record(mostSeconds) {
+    const recorder = new MediaRecorder(this.preview.srcObject, { videoBitsPerSecond: 2e6 });
     const stamp = new Date().toISOString().slice(0, 19).replace(/\D/g, "");
-    return new File([data], `recording-${stamp}.${data.type.includes("mp4") ? "mp4" : "webm"}`, { type: data.type });
+    let work = null;
+    recorder.ondataavailable = ({ data }) => {
+      if (!data.size) return;
+      work ??= Work.ofRecording(`recording-${stamp}.${data.type.includes("mp4") ? "mp4" : "webm"}`);
+      work.addPiece(data);
+    };
+    recorder.start(PIECE_MS);
+    this.recorder = recorder;
+    const timer = setTimeout(() => this.close(), 1000 * (mostSeconds - 1));
+    return new Promise((resolve) => {
+      recorder.onstop = () => {
+        clearTimeout(timer);
+        this.recorder = null;
+        this.close();
+        resolve(work);
+      };
+    });
   }
 
   close() {
-    clearTimeout(this.timer);
     this.recorder?.stop();
     this.preview.srcObject?.getTracks().forEach((track) => track.stop());
-    this.recorder = this.preview.srcObject = null;
+    this.preview.srcObject = null;
   }
 }

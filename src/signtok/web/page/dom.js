@@ -16,3 +16,10 @@ export function save(blob, name) {
   make("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+// kind: "", "working" or "fault".
+export function say(message, kind = "") {
+  Object.assign(element("status"), { textContent: message, className: kind });
+}
+
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;

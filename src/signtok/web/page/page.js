@@ -1,139 +1,206 @@
-// Getting a video to the server, and its lines back to the user. Text enters the page only as textContent.
+// Which video is shown, translated or set aside. Text enters the page only as textContent.
 import { Camera } from "./camera.js";
-import { element, save } from "./dom.js";
-import { showLines } from "./lines.js";
+import { counted, element, say } from "./dom.js";
+import { download, saveVideo } from "./downloads.js";
+import { Lines } from "./lines.js";
 import { Player } from "./player.js";
+import { info, translationOf } from "./server.js";
+import { showShelf, showStorageNote, summaryOf } from "./shelf.js";
+import { storage } from "./storage.js";
+import { Work } from "./work.js";
+
+const SECOND_PRESS_MS = 600; // So soon after Start or Stop, a press of the same button is a slip.
 
 const player = new Player();
+const lines = new Lines(player);
 const camera = new Camera(element("preview"));
-let shown = null; // The video, and its lines as the user has left them.
-let unsaved = false;
-let upload = null;
+const downloads = element("downloads").querySelectorAll("[data-format]");
+const works = new Set(); // All that this tab holds.
+let shown = null;
+let translating = null; // The work, and the controller that cancels its request.
+let cameraRestsUntil = 0;
+let isRecordingCancelled = false;
 
-function say(message, kind = "") {
-  Object.assign(element("status"), { textContent: message, className: kind });
-}
-
-function showOnly(view) {
+function render() {
+  const view = camera.isOpen ? "booth" : shown ? "result" : "welcome";
   for (const name of ["welcome", "booth", "result"]) element(name).hidden = name !== view;
-  element("close-camera").hidden = view !== "booth";
-  element("camera").textContent = view === "booth" ? "Start recording" : "Use the webcam";
-  element("camera").className = "";
+  element("close-camera").hidden = !camera.isOpen;
+  element("cancel").hidden = !translating;
+  element("camera").textContent = camera.isRecording ? "Stop and translate" : camera.isOpen ? "Start recording" : "Use the webcam";
+  element("camera").className = camera.isRecording ? "recording" : "";
+  // A chosen file is listed only once there is something to do with it.
+  const isAside = (work) => work !== shown && (work.isRecording || work !== translating?.work);
+  showShelf(camera.isOpen ? [] : [...works].filter(isAside), translating?.work, { open: show, again: translateAgain, save: saveVideo, discard });
 }
 
-function closeCamera() {
-  camera.close();
-  showOnly(shown ? "result" : "welcome");
+function show(work) {
+  shown = work;
+  work.update({ shownAt: Date.now() });
+  element("save-video").hidden = !(work.isRecording && work.pieces.length);
+  element("download-note").textContent = "";
+  for (const button of downloads) button.disabled = !work.lines.length;
+  render();
+  const unplayable = work.pieces.length ? "This browser cannot play the video" : "The browser had no room for the video";
+  player.open(work.file, { ...work.result, segments: work.lines }, () => say(`${unplayable}, so only its skeleton is shown.`));
+  lines.show(work);
+  if (work.lines.length) say(`${work.name}: ${summaryOf(work)}`);
+  else say("No signing was found. Keep the hands in the picture, in good light.", "fault");
+  element("play").focus();
 }
 
-async function ask(path, options) {
-  const response = await fetch(path, options).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error("The server does not answer. Start 'signtok serve' again.");
-  });
-  if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({ error: "The server failed. Its terminal says why." }));
-  throw new Error(error);
-}
-
-async function translationOf(file, signal) {
-  if (file.size > info.max_bytes) {
-    throw new Error(`${file.name} is over the limit of ${info.max_bytes / 1e6} MB. Use 'signtok translate'.`);
+// A translation has arrived. Whatever the answer to the question, nothing that exists only here is deleted.
+function offer(work) {
+  const old = shown;
+  const question = () =>
+    `${work.name} is translated. Show it in place of ${old.name}?\n\n` +
+    `You have not downloaded ${old.unsaved}. The video that is not shown stays under "Set aside".`;
+  if (camera.isOpen || camera.isRecording || (old?.unsaved && !confirm(question()))) {
+    render();
+    return say(`${camera.isRecording ? "Recording. " : ""}${work.name} is translated, and set aside.`, camera.isRecording ? "working" : "");
   }
-  say(`Translating ${file.name}`, "working");
-  for (;;) {
-    try {
-      const path = `api/translate?name=${encodeURIComponent(file.name)}`;
-      return await (await ask(path, { method: "POST", body: file, signal })).json();
-    } catch (error) {
-      if (error.message !== "busy") throw error;
-      say("The server is busy. Waiting for a turn", "working");
-      await new Promise((resume) => setTimeout(resume, 2000));
-    }
-  }
+  if (old && !old.unsaved) forget(old);
+  show(work);
 }
 
-const mayReplace = () => !unsaved || confirm("Your corrections have not been downloaded. Go on without them?");
-
-async function translate(file, recorded = false) {
-  closeCamera();
-  upload?.abort();
-  upload = new AbortController();
+async function translate(work) {
+  translating?.controller.abort(); // Its video is set aside.
+  const controller = new AbortController();
+  translating = { work, controller };
+  works.add(work);
+  render();
+  say(`${camera.isRecording ? "Recording, and translating" : "Translating"} ${work.name}`, "working");
+  let result;
   try {
-    const result = await translationOf(file, upload.signal);
-    const lines = result.segments;
-    shown = { file, lines };
-    unsaved = false;
-    closeCamera();
-    player.open(file, result, () => say("This browser cannot play the video, so only its skeleton is shown."));
-    showLines(lines, player, () => (unsaved = true));
-    element("save-video").hidden = !recorded;
-    for (const button of downloads) button.disabled = !lines.length;
-    const count = lines.length === 1 ? "1 line" : `${lines.length} lines`;
-    const unsure = lines.filter((line) => line.unsure).length;
-    if (lines.length) say(`${file.name}: ${count}${unsure ? `, ${unsure} unsure` : ""}`);
-    else say("No signing was found. Keep the hands in the picture, in good light.", "fault");
-    element("play").focus();
+    result = await translationOf(work.file, controller.signal, () => say("The server is busy. Waiting for a turn", "working"));
   } catch (error) {
-    if (error.name !== "AbortError") say(error.message, "fault");
+    if (!controller.signal.aborted) giveUp(error.message, "fault");
+    return;
   }
+  if (controller.signal.aborted) return;
+  translating = null;
+  work.setResult(result);
+  offer(work);
 }
 
-async function useCamera() {
-  if (camera.isRecording) return translate(await camera.stop(), true);
-  if (camera.isOpen) {
-    camera.record(info.max_seconds, useCamera);
-    Object.assign(element("camera"), { textContent: "Stop and translate", className: "recording" });
-    return say("Recording", "working");
+function translateAgain(work) {
+  translate(work);
+  element("cancel").focus(); // The button that was pressed is gone.
+}
+
+function giveUp(message, kind) {
+  const { work, controller } = translating;
+  controller.abort();
+  translating = null;
+  if (!work.isRecording) forget(work);
+  render();
+  say(work.isRecording ? `${message} The recording is set aside.` : message, kind);
+}
+
+function forget(work) {
+  works.delete(work);
+  return work.discard();
+}
+
+async function discard(work) {
+  if (work.unsaved && !confirm(`Discard ${work.name} for good? You have not downloaded ${work.unsaved}.`)) return;
+  if (work === shown) {
+    shown = null;
+    player.close();
+    lines.show(null);
   }
-  if (!mayReplace()) return;
+  const removal = forget(work);
+  render();
+  element("choose").focus();
+  if ((await removal) || !storage.isAvailable) say(`Discarded ${work.name}`);
+  else say(`The browser could not delete ${work.name}. Clear this site's data in its settings.`, "fault");
+}
+
+function takeFile(file) {
+  if (!file) return;
+  if (!camera.isRecording) camera.close();
+  translate(Work.ofFile(file));
+}
+
+async function openCamera() {
+  cameraRestsUntil = Infinity;
   try {
     await camera.open();
+    player.pause();
+    render();
+    say("Put your head, shoulders and hands in the picture.");
   } catch (error) {
-    return say(`The webcam cannot be used (${error.message}). Allow it in the browser, or choose a video.`, "fault");
+    say(`The webcam cannot be used (${error.message}). Allow it in the browser, or choose a video.`, "fault");
   }
-  upload?.abort();
-  player.pause();
-  showOnly("booth");
-  say("Put your head, shoulders and hands in the picture.");
+  cameraRestsUntil = 0;
 }
 
-async function download(format) {
-  const lines = shown.lines.filter((line) => line.text.trim()).map(({ start, end, text, unsure }) => ({ start, end, text, unsure }));
-  try {
-    const body = JSON.stringify({ format, video: shown.file.name, lines });
-    const name = `${shown.file.name.replace(/\.[^.]*$/, "")}.${format}`;
-    save(await (await ask("api/export", { method: "POST", body })).blob(), name);
-    unsaved = false;
-    const unsure = lines.filter((line) => line.unsure).length;
-    say(`Downloaded ${name}${unsure ? `, with ${unsure} still marked [?]` : ""}`);
-  } catch (error) {
-    say(error.message, "fault");
-  }
+async function record() {
+  const recording = camera.record(info.max_seconds);
+  isRecordingCancelled = false;
+  render();
+  say("Recording", "working");
+  const work = await recording;
+  if (work && !isRecordingCancelled) return translate(work);
+  if (work) works.add(work);
+  render();
+  say(work ? "The recording is set aside." : "Nothing was recorded.");
 }
 
-const info = await (await ask("api/info")).json();
-const downloads = element("downloads").querySelectorAll("[data-format]");
+async function restore() {
+  const { found, elsewhere } = await storage.load();
+  const restored = found.map(Work.restored);
+  for (const work of restored) work.result || work.pieces.length ? works.add(work) : work.discard();
+  const last = restored.filter((work) => work.result).sort((one, other) => one.shownAt - other.shownAt).at(-1);
+  if (last && !shown && !camera.isOpen && !translating) show(last);
+  else render();
+  element("elsewhere").textContent = elsewhere ? `Another tab of this page holds ${counted(elsewhere, "video")}. Close it and reload this one to work here.` : "";
+}
+
 element("model").textContent = info.model;
 element("choose").onclick = () => element("file").click();
 element("file").onchange = ({ target }) => {
-  if (target.files.length && mayReplace()) translate(target.files[0]);
+  takeFile(target.files[0]);
   target.value = ""; // So that the same file can be chosen again.
 };
-element("camera").onclick = useCamera;
+element("camera").onclick = ({ timeStamp }) => {
+  if (timeStamp < cameraRestsUntil) return;
+  if (!camera.isOpen && !camera.isRecording) return openCamera();
+  cameraRestsUntil = timeStamp + SECOND_PRESS_MS;
+  if (camera.isRecording) camera.close();
+  else record().catch((error) => say(`The webcam cannot record (${error.message}).`, "fault"));
+};
 element("close-camera").onclick = () => {
-  closeCamera();
-  say("");
+  isRecordingCancelled = true;
+  cameraRestsUntil = 0;
+  camera.close();
+  render();
+  say(translating ? `Translating ${translating.work.name}` : "", translating ? "working" : "");
   element("camera").focus();
 };
-element("save-video").onclick = () => save(shown.file, shown.file.name);
-for (const button of downloads) button.onclick = () => download(button.dataset.format);
+element("cancel").onclick = () => {
+  giveUp("The translation was cancelled.");
+  element("choose").focus();
+};
+element("save-video").onclick = () => saveVideo(shown);
+element("discard").onclick = () => discard(shown);
+for (const button of downloads) button.onclick = () => download(shown, button.dataset.format);
+
+// The second click of a double click would press whatever the first has put under the pointer.
+const isSecondClick = ({ detail, target }) => detail > 1 && target.closest("button:not(#undo, #redo, #play)");
+addEventListener("click", (event) => isSecondClick(event) && event.stopPropagation(), { capture: true });
 
 for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     document.body.classList.toggle("dropping", type === "dragover");
-    if (type === "drop" && mayReplace()) translate(event.dataTransfer.files[0]);
+    if (type === "drop") takeFile(event.dataTransfer.files[0]);
   });
 }
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if (camera.isRecording || [...works].some((work) => work.unsaved && !storage.isWritten(work.id))) event.preventDefault();
+});
+
+storage.onChange = showStorageNote;
+showStorageNote();
+await restore();

@@ -7,6 +7,8 @@ const CANVAS_SIDE = 1200;
 const percent = (share) => `${100 * Math.min(1, Math.max(0, share))}%`;
 
 export class Player {
+  onLine = () => {}; // Is told which line is the current one.
+
   constructor() {
     this.video = element("video");
     element("play").onclick = () => (this.video.paused ? this.play(Infinity) : this.pause());
@@ -19,8 +21,7 @@ export class Player {
   }
 
   open(file, result, onUnplayable) {
-    URL.revokeObjectURL(this.video.src);
-    this.pause();
+    this.close();
     this.video.src = URL.createObjectURL(file);
     element("play").disabled = false;
     element("play").textContent = "Play";
@@ -34,7 +35,15 @@ export class Player {
     Object.assign(element("skeleton"), { width: result.width * this.scale, height: result.height * this.scale });
     Object.assign(element("seek"), { max: result.seconds, step: 1 / result.skeleton.fps });
     element("sources").hidden = !result.segments.length;
+    element("words").style.setProperty("--rows", Math.max(0, ...result.segments.map(({ words }) => words.length)));
     this.seek(result.segments[0]?.start ?? 0);
+  }
+
+  close() {
+    this.pause();
+    URL.revokeObjectURL(this.video.src);
+    this.video.removeAttribute("src");
+    this.video.load();
   }
 
   play(until) {
@@ -129,12 +138,6 @@ export class Player {
       return [word, heat];
     });
     element("words").replaceChildren(...rows);
-    const list = element("lines");
-    [...list.children].forEach((item, number) => {
-      item.ariaCurrent = this.result.segments[number] === line ? "true" : null;
-      if (item.ariaCurrent && !list.contains(document.activeElement)) {
-        list.scrollTop += item.getBoundingClientRect().top - list.getBoundingClientRect().top - list.clientHeight / 3;
-      }
-    });
+    this.onLine(line);
   }
 }
