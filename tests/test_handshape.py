@@ -191,7 +191,9 @@ def test_a_network_reads_unseen_hands_and_draws_its_mistakes(trained, unseen, tm
     assert (json.loads(output)["top1"], json.loads(output)["count"]) == (100, 15)
 
     rows = [{"image": unseen / "a/0.png", "label": "A"}, {"image": unseen / "b/0.png", "label": "$\\x$"}]
-    scores = signtok.handshape_evaluate(trained, write_table(tmp_path / "odd.csv", rows), out=tmp_path)
+    scores = signtok.handshape_evaluate(
+        trained, write_table(tmp_path / "odd.csv", rows), out=tmp_path, overwrite=True
+    )
     assert (scores["top1"], scores["unknown_classes"]) == (50, ["$\\x$"])
     assert all(read_photo(tmp_path / name).std() > 10 for name in ("confusion.png", "mistakes.png"))
 

@@ -140,11 +140,11 @@ def test_overlapping_lines_get_elan_tiers_of_their_own(tmp_path):
 
 
 def test_tables_hold_no_formula_and_read_back_unchanged(tmp_path):
-    table = export([line("=1+1"), line('@a, "b"', 3, 4, unsure=True)], "csv", "")
+    table = export([line("=1+1"), line('@a, "b"', 3, 4)], "csv", "")
     assert list(csv.reader(table.splitlines()))[1] == [" =v.mp4", "1.0", "2.0", " =1+1"]
     (tmp_path / "c.csv").write_text(table, encoding="utf-8")
     clips = read_corpus(tmp_path / "c.csv")
-    assert [(clip.video.name, clip.text) for clip in clips] == [("=v.mp4", "=1+1"), ("=v.mp4", '[?] @a, "b"')]
+    assert [(clip.video.name, clip.text) for clip in clips] == [("=v.mp4", "=1+1"), ("=v.mp4", '@a, "b"')]
     assert list(text_lines([line("=1+1")], named=False)) == ["00:00:01.000\t00:00:02.000\t =1+1\n"]
 
 

@@ -35,7 +35,7 @@ def handshape_train(
         raise SigntokError("There is nothing to train on. Name at least one set of images.")
     target = None if adapt_to is None else CorpusSource.of(adapt_to)
     return train_handshapes(
-        paths, Path(out), _paths(also), target, _read(config, settings, minutes), overwrite
+        paths, Path(out), _paths(also), target, _read(config, settings, minutes), overwrite, config
     )
 
 
@@ -52,17 +52,22 @@ def handshape_refine(
 ) -> dict[str, Any]:
     """Train on videos whose `column` lists their shapes in order: one for each word, or for each letter."""
     asked = _read(config, settings, minutes)
-    return refine_handshapes(CorpusSource.of(corpus), Path(out), column, unit, asked, overwrite)
+    return refine_handshapes(CorpusSource.of(corpus), Path(out), column, unit, asked, overwrite, config)
 
 
 def handshape_evaluate(
-    folder: str | Path, images: str | Path, *, split: str = "test", out: str | Path | None = None
+    folder: str | Path,
+    images: str | Path,
+    *,
+    split: str = "test",
+    out: str | Path | None = None,
+    overwrite: bool = False,
 ) -> dict[str, Any]:
     """Top-1 and top-5. confusion.png and mistakes.png go to `out`, by default `evaluation` in the folder."""
     own = Path(folder, "evaluation")
     if out is None and own.is_symlink():
         raise SigntokError(f"{own} is a link, and may lead anywhere. Name a folder for the pictures with -o.")
-    return evaluate_handshapes(Path(folder), Path(images), split, Path(out or own))
+    return evaluate_handshapes(Path(folder), Path(images), split, Path(out or own), overwrite or out is None)
 
 
 def _paths(sets: Sets) -> list[Path]:

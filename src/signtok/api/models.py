@@ -30,10 +30,8 @@ def train(
     asked = read_settings(config, settings, None if minutes is None else {"training.minutes": minutes})
     from signtok.training.run import train_model  # Translating should not wait for this import.
 
-    device = asked.training.device
-    return train_model(
-        corpus, Path(out), asked, overwrite, None if base is None else load(base, device=device)
-    )
+    first = None if base is None else load(base, device=asked.training.device)
+    return train_model(corpus, Path(out), asked, overwrite, first, config)
 
 
 def load(folder: str | Path, *, device: str | None = None) -> Model:

@@ -8,12 +8,12 @@ import numpy as np
 
 from signtok.api.names import output_names
 from signtok.core.config import read_settings
-from signtok.core.files import replacing
+from signtok.core.outputs import atomic_write, check_outputs
 from signtok.core.records import Clip
 from signtok.core.settings import Settings
 from signtok.core.source import CorpusLike
 from signtok.core.tokens import Tokens
-from signtok.corpora import read_corpus
+from signtok.corpora import corpus_files, read_corpus
 from signtok.corpora.inputs import BoxLike, Time, clip_of
 from signtok.engine.cluster import on_cluster
 from signtok.runtime.weights import weights_folder
@@ -39,6 +39,7 @@ def tokenize_corpus(
     corpus: CorpusLike,
     *,
     export: str | Path | None = None,
+    overwrite: bool = False,
     ray: str | None = None,
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -50,10 +51,12 @@ def tokenize_corpus(
     asked = read_settings(config, settings)
     clips = read_corpus(corpus, text_column=None)
     names = output_names(clips, [clip.id for clip in clips], "Give one another id.") if export else []
+    files = [Path(export or "", f"{name}.npy") for name in names]
+    check_outputs(files, corpus_files(corpus, clips), overwrite)
     with on_cluster(ray, Store().root, weights_folder()):
         tokens = _tokenize(clips, asked)
-    for name, one in zip(names, tokens, strict=False):
-        with replacing(Path(export or "", f"{name}.npy")) as scratch:
+    for file, one in zip(files, tokens, strict=False):
+        with atomic_write(file, overwrite=overwrite) as scratch:
             np.save(scratch, one.values)
     return {
         "clips": len(clips),

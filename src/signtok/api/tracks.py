@@ -11,6 +11,7 @@ import numpy as np
 from signtok.api.names import output_names
 from signtok.core.config import read_settings
 from signtok.core.errors import SigntokError
+from signtok.core.outputs import check_outputs
 from signtok.core.records import Clip
 from signtok.core.settings import TokenizerSettings
 from signtok.corpora.inputs import BoxLike, Time, clip_of, expanded
@@ -22,12 +23,15 @@ from signtok.tokenizers.batch import prepare
 from signtok.tracking.export import write_overlay, write_pose
 from signtok.tracking.tracks import track_clip
 
+POSE, OVERLAY = ".pose", ".overlay.mp4"
+
 
 def track(
     videos: str | Path | Iterable[str | Path],
     out: str | Path,
     *,
     overlay: bool = False,
+    overwrite: bool = False,
     start: Time = None,
     end: Time = None,
     box: BoxLike = None,
@@ -49,9 +53,11 @@ def track(
     names = output_names(clips, stems, "Track them into different folders.")
     clips = [replace(clip, id=name) for clip, name in zip(clips, names, strict=True)]
 
-    Path(out).mkdir(parents=True, exist_ok=True)
+    endings = (POSE, OVERLAY) if overlay else (POSE,)
+    files = [Path(out, clip.id + ending) for clip in clips for ending in endings]
+    check_outputs(files, [config, *(clip.video for clip in clips)], overwrite)
     prepare(sum(works, Work()), len(clips), Store())
-    work = partial(_track_one, Path(out), asked, overlay)
+    work = partial(_track_one, Path(out), asked, overlay, overwrite)
     found = np.concatenate(map_clips(work, clips, [one.seconds for one in works], "Tracking"))
     left, right = found.mean(axis=0).tolist()
     return {
@@ -73,10 +79,10 @@ def _estimate(asked: TokenizerSettings, clip: Clip) -> Work:
     return tracking_work(info.seconds * _rate(info, asked))
 
 
-def _track_one(out: Path, asked: TokenizerSettings, overlay: bool, clip: Clip) -> np.ndarray:
+def _track_one(out: Path, asked: TokenizerSettings, overlay: bool, overwrite: bool, clip: Clip) -> np.ndarray:
     info = probe(clip)
     tracked = track_clip(clip, asked.tracker, _rate(info, asked), Store())
-    write_pose(tracked, clip, info, out / f"{clip.id}.pose")
+    write_pose(tracked, clip, info, out / (clip.id + POSE), overwrite)
     if overlay:
-        write_overlay(tracked, clip, out / f"{clip.id}.overlay.mp4")
+        write_overlay(tracked, clip, out / (clip.id + OVERLAY), overwrite)
     return tracked.found()

@@ -1,16 +1,17 @@
 """Inputs of any length to timed text."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
 from signtok.api.names import output_names
-from signtok.core.errors import SigntokError, raise_all, suggest
-from signtok.core.files import replacing
+from signtok.core.errors import SigntokError, suggest
+from signtok.core.files import PICTURES
+from signtok.core.outputs import atomic_write, check_outputs
 from signtok.core.records import Clip
 from signtok.core.report import progress
 from signtok.core.translation import Translation
+from signtok.corpora.disk import SIGNING
 from signtok.corpora.inputs import BoxLike, Time, expanded
 from signtok.model.model import Model
 from signtok.model.transcripts import Transcript, transcript_by_cues, transcripts_by_pauses, whole_transcripts
@@ -18,13 +19,16 @@ from signtok.subtitles.write import srt_lines, text_lines, vtt_lines
 
 FORMATS = ("text", "srt", "vtt", "eaf")
 
+Inputs = str | Path | Iterable[str | Path]
+
 
 def translate(
     model: Model | str | Path,
-    inputs: str | Path | Iterable[str | Path],
+    inputs: Inputs,
     *,
     out: str | Path | TextIO | None = None,
     format: str | None = None,
+    overwrite: bool = False,
     cuts: str | Path = "pauses",
     tier: str | None = None,
     pause: float | None = None,
@@ -38,23 +42,21 @@ def translate(
     `cuts` is "pauses", "none", or a subtitle or ELAN file. `out` is a file, whose suffix is the default
     `format`; a folder, for one subtitle file an input; or a stream, which gets each line when it is ready.
     """
-    sources = [inputs] if isinstance(inputs, str | Path) else list(inputs)
     out = Path(out) if isinstance(out, str) else out
     format = choose_format(format, out)
-    check_output(out, format, [*sources, cuts])
     model = model if isinstance(model, Model) else Model.load(model)
-    clips = model.clips_of(sources if model.reads_symbols else expanded(sources), start, end, box, rate)
+    clips = model.clips_of(_sources(model, inputs), start, end, box, rate)
     if not model.reads_recordings and (format != "text" or cuts not in ("pauses", "none")):
         raise SigntokError(
             "This model reads symbols or arrays, which have no times. Leave out --format and --cuts."
         )
     if format != "text" and len(clips) > 1 and out and not isinstance(out, Path):
         raise SigntokError("Each input needs a subtitle file of its own. Name a folder with -o.")
-    files = (
-        _files_in(out, clips, format)
-        if isinstance(out, Path) and _is_folder(out, format, len(clips))
-        else None
-    )
+    files = []
+    if isinstance(out, Path):
+        is_folder = format != "text" and (len(clips) > 1 or out.is_dir())
+        files = _files_in(out, clips, format) if is_folder else [out]
+        check_text_files(files, model, [clip.id for clip in clips], cuts, overwrite)
 
     if cuts not in ("pauses", "none"):
         if len(clips) != 1:
@@ -64,11 +66,10 @@ def translate(
         transcripts = transcripts_by_pauses(model, clips, pause)
     else:
         transcripts = whole_transcripts(model, clips)
-    if files:
-        return [
-            one for own, file in zip(transcripts, files, strict=True) for one in _write([own], format, file)
-        ]
-    return _write(transcripts, format, out)
+    if len(files) > 1:
+        pairs = zip(transcripts, files, strict=True)
+        return [one for own, file in pairs for one in _write([own], format, file, overwrite)]
+    return _write(transcripts, format, files[0] if files else out, overwrite)
 
 
 def timed_text(
@@ -90,29 +91,33 @@ def choose_format(format: str | None, out: object) -> str:
     return format
 
 
-def check_output(out: object, format: str, inputs: Sequence[str | Path]) -> None:
-    if isinstance(out, Path):
-        if out.is_dir() and format == "text":
-            raise SigntokError(f"{out} is a folder. Give -o the name of a text file, or add --format.")
-        if out.resolve() in {Path(os.path.realpath(name)) for name in inputs}:
-            raise SigntokError(f"{out} is one of the inputs, and would be lost. Give -o another name.")
+def check_text_files(
+    files: Sequence[Path], model: Model, inputs: Inputs, cuts: str | Path, overwrite: bool
+) -> None:
+    for file in files:
+        if file.is_dir():
+            raise SigntokError(f"{file} is a folder. Give -o the name of a text file, or add --format.")
+        # With the output's name forgotten in "-o *.mp4", the first video takes its place.
+        if file.suffix.lower() in SIGNING | PICTURES:
+            raise SigntokError(f"{file} is no name for text. Give -o a name such as talk.txt or talk.srt.")
+    check_outputs(files, [*_sources(model, inputs), cuts, *model.files], overwrite)
 
 
-def _is_folder(out: Path, format: str, inputs: int) -> bool:
-    return format != "text" and (inputs > 1 or out.is_dir())
+def _sources(model: Model, inputs: Inputs) -> list[str | Path]:
+    sources = [inputs] if isinstance(inputs, str | Path) else list(inputs)
+    return sources if model.reads_symbols else expanded(sources)
 
 
 def _files_in(folder: Path, clips: Sequence[Clip], format: str) -> list[Path]:
     if not folder.is_dir() and (folder.exists() or folder.suffix.lower()[1:] in FORMATS):
         raise SigntokError(f"{folder} is a file's name, and each input needs its own. Give -o a folder.")
     stems = [path.resolve().name if (path := Path(clip.id)).is_dir() else path.stem for clip in clips]
-    files = [folder / f"{name}.{format}" for name in output_names(clips, stems, "Use different folders.")]
-    # A recording's own annotations often have just this name.
-    raise_all([f"{file} exists. Move it, or give -o another folder." for file in files if file.exists()])
-    return files
+    return [folder / f"{name}.{format}" for name in output_names(clips, stems, "Use different folders.")]
 
 
-def _write(transcripts: Sequence[Transcript], format: str, out: Path | TextIO | None) -> list[Translation]:
+def _write(
+    transcripts: Sequence[Transcript], format: str, out: Path | TextIO | None, overwrite: bool
+) -> list[Translation]:
     made: list[Translation] = []
 
     def translations() -> Iterator[Translation]:
@@ -135,7 +140,7 @@ def _write(transcripts: Sequence[Transcript], format: str, out: Path | TextIO | 
     if out is None:
         return list(translations())
     if isinstance(out, Path):
-        with replacing(out) as scratch, scratch.open("w", encoding="utf-8") as file:
+        with atomic_write(out, overwrite=overwrite) as scratch, scratch.open("w", encoding="utf-8") as file:
             write(file, out.parent)
     else:
         write(out, Path())

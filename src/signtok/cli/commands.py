@@ -84,6 +84,7 @@ def translate(
     format: Annotated[
         Literal["text", "srt", "vtt", "eaf"] | None, Parameter(help="By default, as the suffix of -o says.")
     ] = None,
+    overwrite: Overwrite = False,
     cuts: Annotated[
         str, Parameter(help="Where sentences end: 'pauses', 'none', or an SRT, VTT or ELAN file.")
     ] = "pauses",
@@ -99,13 +100,15 @@ def translate(
     from signtok.api import translating
 
     json_file = out if json and translating.choose_format(format, out) == "text" else None
-    translating.check_output(json_file, "text", [*inputs, cuts])
+    loaded = signtok.load(model)
+    translating.check_text_files([json_file] if json_file else [], loaded, inputs, cuts, overwrite)
     target = None if json_file else out or (None if json else sys.stdout)
     found = translating.translate(
-        model,
+        loaded,
         inputs,
         out=target,
         format=format,
+        overwrite=overwrite,
         cuts=cuts,
         tier=tier,
         pause=pause,
@@ -115,7 +118,7 @@ def translate(
         rate=rate,
     )
     if json:
-        show.json_value([asdict(one) for one in found], json_file)
+        show.json_value([asdict(one) for one in found], json_file, overwrite)
     show.doubts(found)
 
 
@@ -145,13 +148,15 @@ def evaluate(
         Path | None,
         Parameter(help="Also write this HTML file: scores by signer and length, and the worst clips."),
     ] = None,
+    overwrite: Overwrite = False,
     reading: Reading = AS_IT_IS,
     json: Json = False,
 ) -> None:
     """Score a model on a corpus, beside a guess that ignores the signing."""
-    show.result(
-        signtok.load(model).evaluate(reading.of(corpus), split, convention, report=report), json, show.scores
+    scores = signtok.load(model).evaluate(
+        reading.of(corpus), split, convention, report=report, overwrite=overwrite
     )
+    show.result(scores, json, show.scores)
 
 
 @app.command
@@ -180,6 +185,7 @@ def track(
     overlay: Annotated[
         bool, Parameter(help="Also write videos that show the points.", show_default=False)
     ] = False,
+    overwrite: Overwrite = False,
     start: Start = None,
     end: End = None,
     box: Box = None,
@@ -194,6 +200,7 @@ def track(
         videos,
         out,
         overlay=overlay,
+        overwrite=overwrite,
         start=start,
         end=end,
         box=box,
@@ -212,6 +219,7 @@ def tokenize(
     export: Annotated[
         Path | None, Parameter(help="Also write each clip's tokens here, as a .npy file.")
     ] = None,
+    overwrite: Overwrite = False,
     ray: Ray = None,
     config: Config = None,
     assignments: Assignments = None,
@@ -220,7 +228,12 @@ def tokenize(
 ) -> None:
     """Fill the token store for every clip of a corpus."""
     summary = signtok.tokenize_corpus(
-        reading.of(corpus), export=export, ray=ray, config=config, settings=settings_of(assignments)
+        reading.of(corpus),
+        export=export,
+        overwrite=overwrite,
+        ray=ray,
+        config=config,
+        settings=settings_of(assignments),
     )
     show.result(summary, json, show.tokenizing)
 

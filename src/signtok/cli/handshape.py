@@ -102,10 +102,12 @@ def evaluate(
     out: Annotated[
         Path | None, Parameter(name=["--out", "-o"], help="Where the pictures go; else NETWORK/evaluation.")
     ] = None,
+    overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
     """Score a network, and draw its confusions and its worst mistakes."""
-    show.result(signtok.handshape_evaluate(network, images, split=split, out=out), json, _evaluated)
+    scores = signtok.handshape_evaluate(network, images, split=split, out=out, overwrite=overwrite)
+    show.result(scores, json, _evaluated)
 
 
 def _scores(scores: dict[str, Any]) -> str:

@@ -29,7 +29,9 @@ Box = Annotated[
     str | None, Parameter(help="Where the signer is: left,top,right,bottom, in pixels or fractions.")
 ]
 Minutes = Annotated[float | None, Parameter(help="Wall time for fitting; the schedule adapts to it.")]
-Overwrite = Annotated[bool, Parameter(help="Replace what was trained into that folder.", show_default=False)]
+Overwrite = Annotated[
+    bool, Parameter(help="Replace outputs that exist, but never an input.", show_default=False)
+]
 Rate = Annotated[float | None, Parameter(help="Frames a second, where files state none or a wrong one.")]
 Ray = Annotated[str | None, Parameter(help="Run on the Ray cluster at this address.")]
 Out = Annotated[Path, Parameter(name=["--out", "-o"], help="The folder to write to.")]

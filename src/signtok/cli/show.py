@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from signtok.core.files import write_json
+from signtok.core.outputs import write_json
 from signtok.core.score_names import SCORE_NAMES
 from signtok.core.translation import UNSURE_MARK, Translation
 
@@ -17,9 +17,9 @@ def result(value: Any, as_json: bool, as_text: Callable[[Any], str]) -> None:
         print(json.dumps(value) if as_json else as_text(value))
 
 
-def json_value(value: Any, path: Path | None) -> None:
+def json_value(value: Any, path: Path | None, overwrite: bool) -> None:
     if path:
-        write_json(path, value)
+        write_json(path, value, overwrite=overwrite)
     else:
         print(json.dumps(value))
 

@@ -1,24 +1,32 @@
 """The folders that training writes, which may come from a stranger."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from signtok.core.errors import SigntokError
+from signtok.core.outputs import INCOMING, located
+
+
+def files_in(folder: Path, patterns: Sequence[str]) -> list[Path]:
+    """With those that an interrupted save left on their way in."""
+    return [file for place in (folder, folder / INCOMING) for one in patterns for file in place.glob(one)]
 
 
 @contextmanager
-def opened_card(path: Path, newest: int, command: str, *faults: type[Exception]) -> Iterator[dict[str, Any]]:
+def opened_card(
+    folder: Path, card: str, newest: int, command: str, *faults: type[Exception]
+) -> Iterator[dict[str, Any]]:
     """The fields of a folder's card. What goes wrong in the block is reported as damage to the folder."""
-    folder = path.parent
+    path = located(folder, card)
     if not path.exists():
         raise SigntokError(
             f"{folder} holds no finished model. Name the folder that 'signtok {command} -o' wrote, "
             "or run that command again to finish it."
         )
-    for file in (*folder.glob("*.json"), *folder.glob("*.safetensors")):
+    for file in files_in(folder, ("*.json", "*.safetensors")):
         # A link would make signtok read from elsewhere, and a pipe or a device would never end.
         if not file.is_file() or not file.resolve().is_relative_to(folder.resolve()):
             raise SigntokError(

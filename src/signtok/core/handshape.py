@@ -10,6 +10,7 @@ from signtok.core.settings import HandshapeSettings, PictureSize
 
 FORMAT = 1
 CARD, BACKBONE, HEADS = "handshape.json", "backbone.safetensors", "heads.safetensors"
+FILES = (CARD, BACKBONE, HEADS)
 
 
 class HandshapeCard(BaseModel):
@@ -21,5 +22,5 @@ class HandshapeCard(BaseModel):
 
 
 def read_card(folder: Path) -> HandshapeCard:
-    with opened_card(folder / CARD, FORMAT, "handshape train") as fields:
+    with opened_card(folder, CARD, FORMAT, "handshape train") as fields:
         return HandshapeCard.model_validate(fields)

@@ -1,7 +1,7 @@
 """Readers: every corpus becomes a list of `Clip`, and every pose source a `Pose`."""
 
 from signtok.core.source import CorpusSource
-from signtok.corpora.corpus import read_corpus, read_hypotheses
+from signtok.corpora.corpus import corpus_files, read_corpus, read_hypotheses
 from signtok.corpora.splits import assign_splits, select_split
 
-__all__ = ["CorpusSource", "assign_splits", "read_corpus", "read_hypotheses", "select_split"]
+__all__ = ["CorpusSource", "assign_splits", "corpus_files", "read_corpus", "read_hypotheses", "select_split"]

@@ -1,7 +1,7 @@
 """Any corpus as checked clips, and a table of hypotheses for them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -41,6 +41,14 @@ def survey_corpus(source: CorpusSource, text_column: str | None, problems: Probl
         clips = _present(clips, source, problems)
     _check_each(clips, text_column, problems)
     return clips
+
+
+def corpus_files(source: CorpusLike, clips: Sequence[Clip]) -> Iterator[Path]:
+    """Its annotations and its signing, which no output may replace."""
+    source = CorpusSource.of(source)
+    named = {source.path, source.media, *(Path(clip.origin.rpartition(", ")[0]) for clip in clips)}
+    yield from (path for path in named if path and not path.is_dir())
+    yield from (path for clip in clips for path in clip.files)
 
 
 def read_hypotheses(path: Path, clips: Sequence[Clip], split: str) -> list[str]:

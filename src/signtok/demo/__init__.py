@@ -10,6 +10,7 @@ import numpy as np
 
 from signtok.api.models import load, train
 from signtok.core.errors import SigntokError
+from signtok.core.outputs import atomic_write
 from signtok.core.report import log
 from signtok.demo.language import Sentence, all_sentences
 from signtok.demo.signing import FPS, perform
@@ -34,14 +35,17 @@ def run_demo(out: Path) -> dict[str, Any]:
 
 def draw_corpus(out: Path, splits: dict[str, int]) -> Path:
     """No sentence appears twice, so dev and test hold only unseen ones."""
-    out.mkdir(parents=True, exist_ok=True)
-    (out / MARKER).write_text(NOTE, encoding="utf-8")
+    with atomic_write(out / MARKER, overwrite=True) as scratch:
+        scratch.write_text(NOTE, encoding="utf-8")
     sentences = all_sentences()
     order = np.random.default_rng(0).permutation(len(sentences))
     names = list(itertools.chain.from_iterable([split] * count for split, count in splits.items()))
     clips = [(number, f"{split}-{number:03}", sentences[order[number]]) for number, split in enumerate(names)]
     list(run_in_threads(partial(_draw_clip, out), clips, core_count()))
-    with (out / "corpus.csv").open("w", newline="", encoding="utf-8") as table:
+    with (
+        atomic_write(out / "corpus.csv", overwrite=True) as scratch,
+        scratch.open("w", newline="", encoding="utf-8") as table,
+    ):
         rows = [
             (name, f"videos/{name}.mp4", sentence.text, names[number]) for number, name, sentence in clips
         ]
@@ -51,4 +55,5 @@ def draw_corpus(out: Path, splits: dict[str, int]) -> Path:
 
 def _draw_clip(out: Path, clip: tuple[int, str, Sentence]) -> None:
     seed, name, sentence = clip
-    write_video(out / "videos" / f"{name}.mp4", perform(sentence.signs, np.random.default_rng(seed)), FPS)
+    frames = perform(sentence.signs, np.random.default_rng(seed))
+    write_video(out / "videos" / f"{name}.mp4", frames, FPS, overwrite=True)

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from signtok.core.files import replacing, write_json
+from signtok.core.outputs import atomic_write, write_json
 
+POINTS, PLOT = "curves.json", "curves.png"
 LABELS = {
     "loss": "Training loss",
     "dev_bleu4": "Dev BLEU-4, greedy (higher is better)",
@@ -18,8 +19,8 @@ LABELS = {
 
 def save_curves(folder: Path, curves: Sequence[Sequence[dict[str, float]]], each: str = "Member") -> None:
     """curves: each member's points."""
-    write_json(folder / "curves.json", curves)
-    with replacing(folder / "curves.png") as scratch:
+    write_json(folder / POINTS, curves)
+    with atomic_write(folder / PLOT) as scratch:
         draw_curves({f"{each} {number}": curve for number, curve in enumerate(curves, 1)}).savefig(
             scratch, dpi=110
         )

@@ -18,7 +18,7 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from signtok.core.errors import SigntokError
-from signtok.core.files import replacing
+from signtok.core.outputs import atomic_write
 from signtok.core.settings import TrainingSettings
 from signtok.engine.muon import Muon
 from signtok.engine.team import Team, team
@@ -218,7 +218,7 @@ class Trainer:
                 tensors |= {
                     f"optimizer/{number}/{index}/{key}": value.contiguous() for key, value in state.items()
                 }
-        with replacing(path) as scratch:
+        with atomic_write(path, overwrite=True) as scratch:
             scratch.write_bytes(save(tensors, {"status": json.dumps(asdict(self.status))}))
 
     def _load(self, path: Path) -> None:

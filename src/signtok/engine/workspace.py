@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,7 +10,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from signtok.core.errors import SigntokError
-from signtok.core.files import digest, write_json
+from signtok.core.files import digest
+from signtok.core.folders import files_in
+from signtok.core.outputs import INCOMING, atomic_files, check_outputs, located, write_json
+from signtok.engine.curves import PLOT, POINTS
 from signtok.engine.loop import Budget, Plan
 from signtok.engine.team import team
 
@@ -21,7 +24,8 @@ UNFINISHED = "signtok-checkpoints"  # Deleted at the end, so it must be no name 
 class Workspace:
     model_folder: Path
     overwrite: bool
-    card: str  # The file that marks the model as finished.
+    files: Sequence[str]  # Patterns of the model's files. The first marks it as finished.
+    inputs: Sequence[str | Path | None] = ()
 
     @property
     def folder(self) -> Path:
@@ -31,12 +35,20 @@ class Workspace:
         out = self.model_folder
         if out.is_file():
             raise SigntokError(f"{out} is a file, and a model is a folder. Give -o another name.")
-        if not out.exists() or self.overwrite:
-            return
-        if (out / self.card).exists():
-            raise SigntokError(f"{out} already holds a model. Give -o another folder, or add --overwrite.")
-        if not self.folder.exists() and any(path.name[0] != "." for path in out.iterdir()):
-            raise SigntokError(f"{out} holds other files. Give -o a new or empty folder, or add --overwrite.")
+        if link := next(filter(Path.is_symlink, (self.folder, out / INCOMING)), None):
+            raise SigntokError(
+                f"{link} is a link, and may lead anywhere. Remove it, or give -o another folder."
+            )
+        if out.exists() and not self.overwrite:
+            if located(out, self.files[0]).exists():
+                raise SigntokError(
+                    f"{out} already holds a model. Give -o another folder, or add --overwrite."
+                )
+            if not self.folder.exists() and any(path.name[0] != "." for path in out.iterdir()):
+                raise SigntokError(
+                    f"{out} holds other files. Give -o a new or empty folder, or add --overwrite."
+                )
+        check_outputs(dict.fromkeys([out / self.files[0], *self._replaced()]), self.inputs, self.overwrite)
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -56,9 +68,23 @@ class Workspace:
             yield
         shutil.rmtree(self.folder)
 
+    @contextmanager
+    def saving(self) -> Iterator[Path]:
+        """Yield a folder for the model's files, which then take the old model's place all together."""
+        self.check()
+        old = {file.name for file in self._replaced()}
+        with atomic_files(self.model_folder, self.files[0], self.folder / "saving") as scratch:
+            yield scratch
+            new = {file.name for file in scratch.iterdir()}
+        for name in old - new:
+            (self.model_folder / name).unlink(missing_ok=True)
+
     def plan(self, identity: str, make: Callable[[], Plan]) -> Plan:
         """The interrupted run's plan, if it had the same data and settings; else a new one."""
         return team().leaders(lambda: self._plan(digest(identity, team().size), make))
+
+    def _replaced(self) -> list[Path]:
+        return files_in(self.model_folder, (*self.files, POINTS, PLOT))
 
     def _plan(self, identity: str, make: Callable[[], Plan]) -> Plan:
         path = self.folder / "plan.json"
@@ -74,5 +100,5 @@ class Workspace:
         for stale in self.folder.glob("[0-9]*"):
             stale.unlink()
         plan = make()
-        write_json(path, {"identity": identity, **asdict(plan)})
+        write_json(path, {"identity": identity, **asdict(plan)}, overwrite=True)
         return plan

@@ -9,16 +9,17 @@ from filelock import FileLock, Timeout
 
 from signtok.core.config import merge
 from signtok.core.errors import SigntokError, suggest
+from signtok.core.outputs import check_outputs
 from signtok.core.report import log
 from signtok.core.source import CorpusLike, CorpusSource
-from signtok.corpora import select_split
+from signtok.corpora import corpus_files, select_split
 from signtok.engine.cluster import on_cluster
 from signtok.engine.workers import run_each
 from signtok.experiments.estimate import Estimator
 from signtok.experiments.jobs import Job, Result
 from signtok.experiments.layout import STEP_SETTINGS, Layout
 from signtok.experiments.recipe import Mode, read_recipe
-from signtok.experiments.report import write_report
+from signtok.experiments.report import REPORTS, write_report
 from signtok.experiments.summary import summarize
 from signtok.runtime.weights import weights_folder
 from signtok.store import Store
@@ -116,6 +117,8 @@ def _run(layout: Layout, at_once: int) -> dict[str, Any]:
         raise SigntokError(
             f"{out} is a file, or holds results that are not a grid's. Give -o another folder."
         )
+    inputs = corpus_files(layout.corpus, layout.clips)
+    check_outputs([out / name for name in REPORTS], inputs, overwrite=True)
     (out / MARKER).mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(out / MARKER / "lock").acquire(timeout=0)

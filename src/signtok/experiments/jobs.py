@@ -15,7 +15,7 @@ from signtok.api.models import load, train
 from signtok.core import handshape
 from signtok.core.config import Tree, read_settings
 from signtok.core.errors import SigntokError
-from signtok.core.files import write_json
+from signtok.core.outputs import located, write_json
 from signtok.core.report import log
 from signtok.core.source import CorpusSource
 from signtok.experiments.recipe import Step
@@ -50,7 +50,7 @@ class Job(ABC):
         log.info("== %s", self.title)
         try:
             result = self._work() | {"seconds": self._seconds()}
-            write_json(self.folder / self.result_name, result)
+            write_json(self.folder / self.result_name, result, overwrite=True)
         except Exception as error:  # One row's fault, even a fault of signtok's, must not cost the others.
             reason = (
                 str(error)
@@ -80,6 +80,7 @@ class Job(ABC):
             write_json(
                 self.folder / "seconds.json",
                 seconds | {part: seconds.get(part, 0) + time.monotonic() - began},
+                overwrite=True,
             )
 
 
@@ -93,7 +94,7 @@ class StepJob(Job):
 
     def _work(self) -> Result:
         step = self.step
-        if not (self.network / handshape.CARD).is_file():
+        if not located(self.network, handshape.CARD).is_file():
             with self._timed("training"):
                 if step.refine:
                     handshape_refine(
@@ -118,10 +119,10 @@ class RowJob(Job):
 
     def _work(self) -> Result:
         model = self.folder / "model"
-        if not (model / CARD).is_file():
+        if not located(model, CARD).is_file():
             with self._timed("tokenizing"):
                 prepare_data(self.corpus, read_settings(None, self.settings))
             with self._timed("training"):
                 train(self.corpus, model, settings=self.settings)
         scores = load(model).evaluate(self.corpus, self.split, self.convention)
-        return {"scores": scores, "curves": json.loads((model / "curves.json").read_bytes())}
+        return {"scores": scores, "curves": json.loads(located(model, "curves.json").read_bytes())}

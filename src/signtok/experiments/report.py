@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from signtok.core.files import replacing
+from signtok.core.outputs import atomic_write
 from signtok.core.report import duration_text
 from signtok.core.score_names import SCORE_NAMES
 from signtok.engine.curves import draw_curves
@@ -16,6 +16,8 @@ from signtok.experiments.recipe import BLIND
 from signtok.experiments.summary import SCORES
 from signtok.model.pages import Html, table, tag, write_page
 from signtok.subtitles.write import as_cell
+
+REPORTS = ("results.md", "results.csv", "results.html")
 
 Line = dict[str, Any]
 
@@ -28,11 +30,15 @@ class Table(NamedTuple):
 
 
 def write_report(out: Path, summary: dict[str, Any]) -> None:
-    with replacing(out / "results.md") as scratch:
+    text, table, page = (out / name for name in REPORTS)
+    with atomic_write(text, overwrite=True) as scratch:
         scratch.write_text(markdown(summary) + "\n", encoding="utf-8")
-    with replacing(out / "results.csv") as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+    with (
+        atomic_write(table, overwrite=True) as scratch,
+        scratch.open("w", newline="", encoding="utf-8") as file,
+    ):
         csv.writer(file).writerows(_csv_rows(summary))
-    write_page(out / "results.html", summary["title"], _page(summary))
+    write_page(page, summary["title"], _page(summary), overwrite=True)
 
 
 def markdown(summary: dict[str, Any]) -> str:

@@ -10,7 +10,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from signtok.core.errors import SigntokError
-from signtok.core.files import replacing
+from signtok.core.outputs import atomic_write, check_outputs
 from signtok.core.report import log
 from signtok.corpora.images import JUNK, HandImage, read_images
 from signtok.corpora.splits import split_name
@@ -23,8 +23,11 @@ MISTAKES, COLUMNS = 24, 6
 MOST_PLOTTED = 120  # Classes.
 
 
-def evaluate_handshapes(folder: Path, path: Path, split: str, out: Path) -> dict[str, Any]:
-    network, images = HandshapeNetwork.load(folder), _select(read_images(path), split, path)
+def evaluate_handshapes(folder: Path, path: Path, split: str, out: Path, overwrite: bool) -> dict[str, Any]:
+    network, every = HandshapeNetwork.load(folder), read_images(path)
+    images = _select(every, split, path)
+    files = {name: out / f"{name}.png" for name in ("confusion", "mistakes")}
+    check_outputs(files.values(), (image.path for image in every), overwrite)
     names = network.card.classes[0]
     labels = class_numbers(images, names)
     unknown = sorted({image.label for image, label in zip(images, labels, strict=True) if label < 0})
@@ -50,13 +53,13 @@ def evaluate_handshapes(folder: Path, path: Path, split: str, out: Path) -> dict
             "mistakes": _mistakes(scores, labels, names, images, patches),
         }
         for name, figure in figures.items():
-            with replacing(out / f"{name}.png") as scratch:
+            with atomic_write(files[name], overwrite=overwrite) as scratch:
                 figure.savefig(scratch, dpi=110)
     return top_scores(scores, labels) | {
         "count": len(images),
         "signature": f"handshape|n:{len(images)}|classes:{len(names)}",
         "unknown_classes": unknown,
-        **{name: str(out / f"{name}.png") for name in figures},
+        **{name: str(file) for name, file in files.items()},
     }
 
 

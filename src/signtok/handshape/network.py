@@ -10,8 +10,8 @@ from safetensors.torch import load_model
 from torch import Tensor, nn
 
 from signtok.core.errors import SigntokError
-from signtok.core.files import write_json
 from signtok.core.handshape import BACKBONE, CARD, HEADS, HandshapeCard, read_card
+from signtok.core.outputs import located, write_json
 from signtok.networks.backbones import Backbone
 from signtok.runtime.devices import choose_device
 from signtok.runtime.tensors import save_weights
@@ -72,16 +72,16 @@ class HandshapeNetwork(nn.Module):
     def save(self, folder: Path, card: HandshapeCard) -> None:
         save_weights(self.backbone, folder / BACKBONE)
         save_weights(self.heads, folder / HEADS)
-        write_json(folder / CARD, card.model_dump(mode="json"))  # Last: it marks the network as finished.
+        write_json(folder / CARD, card.model_dump(mode="json"))
 
     @classmethod
     def load(cls, folder: Path) -> "HandshapeNetwork":
         card = read_card(folder)
         device = choose_device(card.settings.training.later_device)
-        backbone = Backbone(card.settings.backbone, card.size).load(folder / BACKBONE)
+        backbone = Backbone(card.settings.backbone, card.size).load(located(folder, BACKBONE))
         network = cls(backbone.for_device(device), card)
         try:
-            load_model(network.heads, folder / HEADS)
+            load_model(network.heads, located(folder, HEADS))
         except (OSError, RuntimeError, SafetensorError) as error:
             raise SigntokError(f"{folder / HEADS} is damaged. Copy the whole folder again.") from error
         return network.to(device).eval()

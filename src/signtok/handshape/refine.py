@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from signtok.core.errors import SigntokError
-from signtok.core.files import digest, replacing
-from signtok.core.handshape import CARD
+from signtok.core.files import digest
+from signtok.core.handshape import FILES
+from signtok.core.outputs import atomic_write
 from signtok.core.records import Clip
 from signtok.core.report import log
 from signtok.core.settings import HandshapeSettings
@@ -34,10 +35,16 @@ ALIGNING_COST = 0.35  # Of the minutes; only an estimate.
 
 
 def refine_handshapes(
-    corpus: CorpusSource, out: Path, column: str, unit: str | None, asked: HandshapeSettings, overwrite: bool
+    corpus: CorpusSource,
+    out: Path,
+    column: str,
+    unit: str | None,
+    asked: HandshapeSettings,
+    overwrite: bool,
+    config: str | Path | None,
 ) -> dict[str, Any]:
     """Returns counts, and for each alignment the share of frames whose label it `changed`."""
-    workspace = Workspace(out, overwrite, CARD)
+    workspace = Workspace(out, overwrite, FILES, [config, asked.weights])
     workspace.check()
     settings = complete_settings(asked)
     clips = [clip for clip in read_corpus(corpus, column.lower()) if clip.split not in ("dev", "test")]
@@ -82,8 +89,9 @@ def refine_handshapes(
             )
         if not team().leads:
             return {}
-        save_curves(out, curves, "Round")
-        network.save(out, network.card)
+        with workspace.saving() as folder:
+            save_curves(folder, curves, "Round")
+            network.save(folder, network.card)
     return {
         "clips": len(shapes),
         "unaligned": [clip.id for clip, used in zip(clips, usable, strict=True) if not used],
@@ -101,7 +109,7 @@ def _realigned(
     if not kept.exists():
         # Balanced batches have already divided the classes' priors out of these.
         by_clip = np.split(log_probabilities(network, patches), counts.cumsum()[:-1])
-        with replacing(kept) as scratch:
+        with atomic_write(kept) as scratch:
             np.save(scratch, np.concatenate(list(map(align, by_clip, shapes))))
     return np.load(kept)
 

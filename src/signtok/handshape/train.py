@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from signtok.core.files import digest
-from signtok.core.handshape import CARD
+from signtok.core.handshape import FILES
 from signtok.core.report import duration_text, log
 from signtok.core.settings import HandshapeSettings
 from signtok.core.source import CorpusSource
@@ -27,9 +27,10 @@ def train_handshapes(
     adapt_to: CorpusSource | None,
     asked: HandshapeSettings,
     overwrite: bool,
+    config: str | Path | None,
 ) -> dict[str, Any]:
     """Returns `top1` and `top5` on the held-out images, their `count`, and `resumed_from_step`."""
-    workspace = Workspace(out, overwrite, CARD)
+    workspace = Workspace(out, overwrite, FILES, [config, asked.weights])
     workspace.check()
     settings = complete_settings(asked, adapt_to is not None)
     sets = [
@@ -73,8 +74,9 @@ def train_handshapes(
             return {}
         scores = top_scores(log_probabilities(network, dev.patches), dev.labels) if task.dev else {}
         scores["count"] = len(dev.labels)
-        save_curves(out, [status.curve])
-        network.save(out, network.card.model_copy(update={"dev_scores": scores}))
+        with workspace.saving() as folder:
+            save_curves(folder, [status.curve])
+            network.save(folder, network.card.model_copy(update={"dev_scores": scores}))
     log.info(
         "Fitted in %s. The network and curves.png are in %s", duration_text(time.monotonic() - began), out
     )

@@ -7,12 +7,12 @@ from pathlib import Path
 import av
 import numpy as np
 
-from signtok.core.files import replacing
+from signtok.core.outputs import atomic_write
 
 
-def write_video(path: Path, frames: Iterable[np.ndarray], fps: float) -> None:
+def write_video(path: Path, frames: Iterable[np.ndarray], fps: float, *, overwrite: bool = False) -> None:
     """H.264, from RGB frames (height, width, 3). An odd last row or column is cut, as players need."""
-    with replacing(path) as scratch, av.open(scratch.absolute(), "w") as container:
+    with atomic_write(path, overwrite=overwrite) as scratch, av.open(scratch.absolute(), "w") as container:
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"crf": "22", "preset": "veryfast", "threads": "1"})
         codec = stream.codec_context

@@ -12,7 +12,7 @@ import torch
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from signtok.core.files import replacing
+from signtok.core.outputs import atomic_write
 
 SHRINKAGE = 0.01  # Of the mean variance, so that no direction is taken to be impossible.
 
@@ -76,7 +76,7 @@ class Familiarity:
                 "token_covariance": one.covariance,
                 "token_limit": torch.tensor(one.limit),
             }
-        with replacing(path) as scratch:
+        with atomic_write(path) as scratch:
             scratch.write_bytes(save({name: tensor.contiguous() for name, tensor in tensors.items()}))
 
     def strangeness(self, views: Views) -> tuple[float, float]:

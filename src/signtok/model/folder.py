@@ -12,8 +12,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_model
 from torch import nn
 
-from signtok.core.files import replacing, write_json
 from signtok.core.folders import opened_card
+from signtok.core.outputs import atomic_write, located, write_json
 from signtok.core.settings import LATER_TRACKER_SETTINGS, Settings, TokenizerSettings
 from signtok.core.tokens import Span
 from signtok.model.confidence import Calibration
@@ -29,6 +29,7 @@ from signtok.translators import build_translator
 FORMAT = 1
 CARD, VOCABULARY, WEIGHTS = "model.json", "vocabulary.json", "weights.safetensors"
 FAMILIARITY, RECOGNIZER = "familiarity.safetensors", "recognizer.safetensors"
+FILES = (CARD, VOCABULARY, WEIGHTS, FAMILIARITY, RECOGNIZER, "tokenizer-[0-9]*.safetensors")
 
 
 class Card(BaseModel):
@@ -60,9 +61,8 @@ def save_folder(folder: Path, card: Card, ensemble: Ensemble) -> None:
     )
     for number, tokenizer in enumerate(card.settings.tokenizers):
         for key, name in _files_of(tokenizer, number).items():
-            with replacing(folder / name) as scratch:
+            with atomic_write(folder / name) as scratch:
                 shutil.copyfile(getattr(tokenizer, key), scratch)
-    # Last, because this file marks the model as finished.
     write_json(
         folder / CARD, card.model_copy(update={"settings": portable(card.settings)}).model_dump(mode="json")
     )
@@ -73,7 +73,9 @@ def portable(settings: Settings, folder: Path | None = None) -> Settings:
     tokenizers = []
     for number, tokenizer in enumerate(settings.tokenizers):
         paths = (
-            {key: str(folder / name) for key, name in _files_of(tokenizer, number).items()} if folder else {}
+            {key: str(located(folder, name)) for key, name in _files_of(tokenizer, number).items()}
+            if folder
+            else {}
         )
         tokenizers.append(tokenizer.model_copy(update={"weights": None, "recognizer": None} | paths))
     return settings.model_copy(update={"tokenizer": tokenizers if tokenizers[1:] else tokenizers[0]})
@@ -87,11 +89,11 @@ def _files_of(tokenizer: TokenizerSettings, number: int) -> dict[str, str]:
 
 
 def load_folder(folder: Path, device: str | None) -> tuple[Card, Ensemble]:
-    with opened_card(folder / CARD, FORMAT, "train", SafetensorError) as fields:
+    with opened_card(folder, CARD, FORMAT, "train", SafetensorError) as fields:
         card = Card.model_validate(_migrated(fields))
         card = card.model_copy(update={"settings": portable(card.settings, folder.absolute())})
         _check_files(card, folder)
-        vocabularies = json.loads((folder / VOCABULARY).read_bytes())
+        vocabularies = json.loads(located(folder, VOCABULARY).read_bytes())
         text, symbols = vocabularies["text"], vocabularies["symbols"]
         vocabulary, shape = Vocabulary(**text), card.settings.translator
         source = SourceFormat.of(card.spans, symbols and Vocabulary(**symbols), card.settings)
@@ -101,9 +103,11 @@ def load_folder(folder: Path, device: str | None) -> tuple[Card, Ensemble]:
                 build_translator(shape, source, len(vocabulary))
                 for _ in range(card.settings.training.members)
             ]
-        load_model(nn.ModuleList(members), folder / WEIGHTS)
+        load_model(nn.ModuleList(members), located(folder, WEIGHTS))
         familiarity = (
-            Familiarity.load(folder / FAMILIARITY, card.familiar_within) if card.familiar_within else None
+            Familiarity.load(located(folder, FAMILIARITY), card.familiar_within)
+            if card.familiar_within
+            else None
         )
     chosen = choose_device(device or card.settings.training.later_device)
     members = [member.to(chosen).eval() for member in members]
@@ -125,11 +129,12 @@ def _check_files(card: Card, folder: Path) -> None:
     shape = card.settings.translator
     layers = shape.width**2 * (shape.encoder_layers + shape.decoder_layers)
     least = card.settings.training.members * (layers + SourceFormat(card.spans).fewest_weights(shape))
-    if 4 * least > (folder / WEIGHTS).stat().st_size:
+    if 4 * least > located(folder, WEIGHTS).stat().st_size:
         raise ValueError(f"{WEIGHTS} is too small for the settings in {CARD}")
     for number, tokenizer in enumerate(card.settings.tokenizers):
         for name in _files_of(tokenizer, number).values():
             if not (
-                (folder / name).is_file() and (name == RECOGNIZER or (tokenizer.backbone and tokenizer.size))
+                located(folder, name).is_file()
+                and (name == RECOGNIZER or (tokenizer.backbone and tokenizer.size))
             ):
                 raise ValueError(f"{name} is missing")

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from signtok.core.errors import SigntokError, raise_all
+from signtok.core.folders import files_in
+from signtok.core.outputs import check_outputs
 from signtok.core.records import Clip
 from signtok.core.report import log
 from signtok.core.source import CorpusLike
 from signtok.core.tokens import Span, Tokens
 from signtok.core.translation import Translation
-from signtok.corpora import read_corpus, select_split
+from signtok.corpora import corpus_files, read_corpus, select_split
 from signtok.corpora.inputs import BoxLike, Time, clip_of
 from signtok.corpora.splits import with_splits
 from signtok.corpora.table import tidy
@@ -20,7 +22,7 @@ from signtok.metrics import quick_score, score_texts
 from signtok.metrics.scores import check_convention
 from signtok.model.confidence import Candidates
 from signtok.model.ensemble import Ensemble
-from signtok.model.folder import Card, load_folder
+from signtok.model.folder import FILES, Card, load_folder
 from signtok.tokenizers import Tokenizer, build_tokenizer, tokenize_clips
 
 
@@ -28,10 +30,11 @@ from signtok.tokenizers import Tokenizer, build_tokenizer, tokenize_clips
 class Model:
     card: Card
     ensemble: Ensemble
+    folder: Path
 
     @classmethod
     def load(cls, folder: str | Path, device: str | None = None) -> "Model":
-        model = cls(*load_folder(Path(folder), device))
+        model = cls(*load_folder(Path(folder), device), Path(folder).absolute())
         if model.tokenizer.fingerprint != model.card.fingerprint:
             raise SigntokError(
                 f"{folder} was trained on other tokens than its settings give here. Undo any edit to the "
@@ -71,6 +74,7 @@ class Model:
         convention: str = "standard",
         *,
         report: str | Path | None = None,
+        overwrite: bool = False,
     ) -> dict[str, Any]:
         """Scores with their intervals; under `blind`, those of a guess that ignores the signing.
 
@@ -81,7 +85,9 @@ class Model:
             raise SigntokError(
                 f"The report is a web page, so {report} cannot hold it. Name a file such as report.html."
             )
-        clips = select_split(self._with_saved_splits(read_corpus(corpus), split), split, corpus)
+        every = read_corpus(corpus)
+        check_outputs([Path(report)] if report else [], corpus_files(corpus, every), overwrite)
+        clips = select_split(self._with_saved_splits(every, split), split, corpus)
         tokens = tokenize_clips(self.tokenizer, clips)
         translations = self.translate_tokens(clips, tokens)
         if unseen := [one.input for one in translations if one.text is None]:
@@ -112,6 +118,7 @@ class Model:
                 results,
                 self.card.settings,
                 convention,
+                overwrite,
             )
         return scores
 
@@ -139,6 +146,10 @@ class Model:
     @cached_property
     def tokenizer(self) -> Tokenizer:
         return build_tokenizer(self.card.settings.tokenizers, self.ensemble.device.type)
+
+    @property
+    def files(self) -> list[Path]:
+        return files_in(self.folder, FILES)
 
     @property
     def longest_seconds(self) -> float:

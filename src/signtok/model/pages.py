@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from signtok.core.files import replacing
+from signtok.core.outputs import atomic_write
 
 HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -29,10 +29,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Html:
     return tag("div", tag("table", head, tag("tbody", *lines)), class_="wide")
 
 
-def write_page(path: Path, title: str, body: Iterable[Html]) -> None:
+def write_page(path: Path, title: str, body: Iterable[Html], *, overwrite: bool) -> None:
     """`title` is also the first heading."""
     style = Html(Path(__file__).with_suffix(".css").read_text(encoding="utf-8"))
-    with replacing(path) as scratch:
+    with atomic_write(path, overwrite=overwrite) as scratch:
         scratch.write_text(
             HEAD + tag("title", title) + tag("style", style) + tag("body", tag("h1", title), *body),
             encoding="utf-8",

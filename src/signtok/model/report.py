@@ -28,6 +28,7 @@ def write_report(
     results: Sequence[Result],
     settings: Settings,
     convention: str,
+    overwrite: bool,
 ) -> None:
     def scored(groups: Groups) -> Iterable[list[object]]:
         for name, group in groups.items():
@@ -65,7 +66,7 @@ def write_report(
         *(worst or [tag("p", "Every clip is translated exactly.")]),
         tag("p", tag("small", scores["signature"])),
     ]
-    write_page(path, title, body)
+    write_page(path, title, body, overwrite=overwrite)
 
 
 def _score_row(name: str, scores: Mapping[str, Any]) -> list[object]:

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from signtok.core.files import digest, replacing
+from signtok.core.files import digest
+from signtok.core.outputs import atomic_write
 
 POOLED = "pooled"  # As an output: the values of the network's one global mean pool.
 
@@ -78,7 +79,7 @@ def compile_once(place: Callable[[str], Path], identity: object, read: Callable[
     with suppress(OSError, RuntimeError):
         return _core().import_model(io.BytesIO(kept.read_bytes()), "CPU", config)
     compiled = _core().compile_model(read(), "CPU", config)
-    with suppress(OSError), replacing(kept) as scratch:  # The folder may be read-only.
+    with suppress(OSError), atomic_write(kept, overwrite=True) as scratch:  # The folder may be read-only.
         scratch.write_bytes(compiled.export_model().getvalue())
     return compiled
 

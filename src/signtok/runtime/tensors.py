@@ -7,12 +7,12 @@ from safetensors.torch import save_model
 from torch import nn
 
 from signtok.core.errors import SigntokError
-from signtok.core.files import replacing
+from signtok.core.outputs import atomic_write
 
 
 def save_weights(network: nn.Module, path: Path, facts: str | None = None) -> None:
-    """`facts` is kept in the file's header, under that name."""
-    with replacing(path) as scratch:
+    """Into a folder of signtok's own. `facts` is kept in the file's header, under that name."""
+    with atomic_write(path, overwrite=True) as scratch:
         try:
             save_model(network, str(scratch), {"facts": facts} if facts else None)
         except SafetensorError as error:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from signtok.core.errors import SigntokError
-from signtok.core.files import replacing
+from signtok.core.outputs import atomic_write
 
 CHECKSUM = "crc32"
 CHUNK = 1 << 20  # Bytes.
@@ -50,7 +50,7 @@ class StoredArray:
     @classmethod
     def write(cls, path: Path, blocks: Iterable[np.ndarray], facts: Mapping[str, Any]) -> "StoredArray":
         """Join blocks along their first axis, holding only one at a time."""
-        with replacing(path) as scratch, scratch.open("wb") as file:
+        with atomic_write(path, overwrite=True, sync=False) as scratch, scratch.open("wb") as file:
             rows = checksum = 0
             for block in blocks:
                 rows += len(block)

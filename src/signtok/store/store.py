@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ from typing import Any
 import numpy as np
 import platformdirs
 
-from signtok.core.files import digest, file_digest, replacing
+from signtok.core.files import digest, file_digest
+from signtok.core.outputs import atomic_write
 from signtok.store.arrays import StoredArray
 
 SHELVES = ("tracks", "tokens", "unpacked", "hands", "networks", "hashes")
@@ -32,7 +34,13 @@ class Store:
     def put(
         self, shelf: str, key: str, blocks: Iterable[np.ndarray], facts: Mapping[str, Any]
     ) -> StoredArray:
-        return StoredArray.write(self.path_of(shelf, key), blocks, facts)
+        try:
+            return StoredArray.write(self.path_of(shelf, key), blocks, facts)
+        except PermissionError:
+            # Windows cannot replace a mapped file, and another worker may just have made this entry.
+            if stored := self.get(shelf, key):
+                return stored
+            raise
 
     def path_of(self, shelf: str, key: str, suffix: str = ".npy") -> Path:
         return self._path(shelf, key + suffix)
@@ -43,7 +51,8 @@ class Store:
             return remembered
         memo, files = self._memo(path), _files(path)
         content = digest([(file.name if file != path else "", file_digest(file)) for file in files])
-        with replacing(memo) as scratch:
+        # On Windows, another worker may be reading the same one.
+        with suppress(PermissionError), atomic_write(memo, overwrite=True, sync=False) as scratch:
             scratch.write_text(content)
         return content
 

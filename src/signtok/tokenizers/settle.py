@@ -5,6 +5,7 @@ from pathlib import Path
 
 from signtok.core.errors import SigntokError
 from signtok.core.handshape import BACKBONE, read_card
+from signtok.core.outputs import located
 from signtok.core.records import Clip
 from signtok.core.settings import TokenizerSettings
 
@@ -55,7 +56,11 @@ def _with_network(one: TokenizerSettings) -> TokenizerSettings:
     if kind == "handshape" and not (weights.is_file() and one.backbone and one.size):
         card = read_card(weights)
         region = one.region if "region" in one.model_fields_set else "both"
-        own = {"backbone": card.settings.backbone, "size": card.size, "weights": str(weights / BACKBONE)}
+        own = {
+            "backbone": card.settings.backbone,
+            "size": card.size,
+            "weights": str(located(weights, BACKBONE)),
+        }
         return one.model_copy(update=own | {"region": region})
     if kind not in BACKBONES:
         return one

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from pose_format.pose_header import PoseHeader, PoseHeaderComponent, PoseHeaderDimensions
 
-from signtok.core.files import replacing
+from signtok.core.outputs import atomic_write
 from signtok.core.pose import FACE_POINTS, FOUND, HOLISTIC_BODY
 from signtok.core.records import Clip
 from signtok.media import VideoInfo, read_frames, write_video
@@ -28,7 +28,7 @@ BODY_LIMBS = [(11, 12), (11, 13), (13, 15), (12, 14), (14, 16), (11, 23), (12, 2
 BODY_COLOUR, FACE_COLOUR, HAND_COLOURS = (200, 200, 200), (240, 228, 66), ((86, 180, 233), (255, 130, 0))
 
 
-def write_pose(track: Track, clip: Clip, info: VideoInfo, path: Path) -> None:
+def write_pose(track: Track, clip: Clip, info: VideoInfo, path: Path, overwrite: bool) -> None:
     components = [
         ("POSE_LANDMARKS", [name.upper() for name in HOLISTIC_BODY], BODY_LIMBS, BODY_COLOUR),
         ("FACE_LANDMARKS", [str(point) for point in range(FACE_POINT_COUNT)], [], FACE_COLOUR),
@@ -44,7 +44,7 @@ def write_pose(track: Track, clip: Clip, info: VideoInfo, path: Path) -> None:
         ],
     )
     # pose-format writes a body only from one array in memory: a gigabyte for an hour of video.
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with atomic_write(path, overwrite=overwrite) as scratch, scratch.open("wb") as file:
         header.write(file)
         file.write(struct.pack("<fIH", track.fps, len(track), 1))
         for channels in (slice(0, 3), 3):
@@ -62,8 +62,8 @@ def _holistic_points(track: Track, clip: Clip, info: VideoInfo) -> Iterator[np.n
         yield points * (points[..., 3:] > 0)
 
 
-def write_overlay(track: Track, clip: Clip, path: Path) -> None:
-    write_video(path, _draw(read_frames(clip, track.fps), track), track.fps)
+def write_overlay(track: Track, clip: Clip, path: Path, overwrite: bool) -> None:
+    write_video(path, _draw(read_frames(clip, track.fps), track), track.fps, overwrite=overwrite)
 
 
 def _draw(frames: Iterable[np.ndarray], track: Track) -> Iterator[np.ndarray]:

@@ -4,7 +4,7 @@ import json
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from safetensors.torch import load_model
 
-from signtok.core.files import write_json
+from signtok.core.outputs import write_json
 from signtok.core.report import log, progress
 from signtok.engine.curves import describe_point
 from signtok.engine.loop import Budget, Status, Trainer, saved_status
@@ -42,7 +42,7 @@ class Member:
     def news(self) -> dict[str, Any]:
         try:
             return json.loads(self.file("status.json").read_bytes())
-        except OSError:
+        except (OSError, ValueError):
             return {"progress": 0, "curve": []}
 
 
@@ -76,7 +76,9 @@ def _train(task: TranslationTask, budget: Budget, device: torch.device, member: 
         nonlocal reported
         if team().leads and (status.progress == 1 or time.monotonic() - reported > 0.5):
             reported = time.monotonic()
-            write_json(member.file("status.json"), {"progress": status.progress, "curve": status.curve})
+            news = {"progress": status.progress, "curve": status.curve}
+            with suppress(PermissionError):  # Windows refuses while it is being read. The next one will do.
+                write_json(member.file("status.json"), news, overwrite=True, sync=False)
 
     averaged = trainer.fit(task, budget, member.file("checkpoint.safetensors"), report)
     report(trainer.status)
@@ -99,7 +101,7 @@ def _showing(members: list[Member]) -> Iterator[None]:
                 for number, one in enumerate(news):
                     for point in one["curve"][shown[number] :]:
                         log.info("Member %d of %d: %s", number + 1, len(members), describe_point(point))
-                    shown[number] = len(one["curve"])
+                    shown[number] = max(shown[number], len(one["curve"]))
                 if stopped:
                     return
 

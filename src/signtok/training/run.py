@@ -13,13 +13,14 @@ from signtok.core.files import digest
 from signtok.core.report import duration_text, log
 from signtok.core.settings import SearchSettings, Settings
 from signtok.core.source import CorpusLike
+from signtok.corpora import corpus_files
 from signtok.engine.curves import save_curves
 from signtok.engine.loop import Plan
 from signtok.engine.team import join_team, team
 from signtok.engine.workspace import Workspace
 from signtok.metrics import blind_guess, score_texts
 from signtok.model.confidence import Calibration
-from signtok.model.folder import CARD, Card, portable, save_folder
+from signtok.model.folder import FILES, Card, portable, save_folder
 from signtok.model.model import Model
 from signtok.networks.source import SourceFormat
 from signtok.runtime.devices import choose_device, cpu_threads, fast_dtype
@@ -36,10 +37,19 @@ from signtok.training.tuning import tune_search
 
 
 def train_model(
-    corpus: CorpusLike, out: Path, asked: Settings, overwrite: bool, base: Model | None = None
+    corpus: CorpusLike,
+    out: Path,
+    asked: Settings,
+    overwrite: bool,
+    base: Model | None,
+    config: str | Path | None,
 ) -> dict[str, Any]:
     """Returns the dev scores and `resumed_from_step`. With `base`, that model is fine-tuned."""
-    workspace = Workspace(out, overwrite, CARD)
+    named = [
+        Path(path).expanduser() for one in asked.tokenizers for path in (one.weights, one.recognizer) if path
+    ]
+    inputs = [config, *corpus_files(corpus, []), *named, *(base.files if base else [])]
+    workspace = Workspace(out, overwrite, FILES, inputs)
     workspace.check()
     device = choose_device(asked.training.device)
     join_team(device)
@@ -83,12 +93,12 @@ def train_model(
             search, calibration = tuned.settings, calibrate(ensemble, data.dev, tuned, calibration)
             scores = score_texts(tuned.texts, [example.text for example in data.dev]).to_json()
         scores |= recognized
-        save_curves(out, [member.news()["curve"] for member in members])
         card = _card(data, task, plan, search, scores, base)
         limit = ensemble.familiarity and ensemble.familiarity.limit
-        save_folder(
-            out, card.model_copy(update={"calibration": calibration, "familiar_within": limit}), ensemble
-        )
+        card = card.model_copy(update={"calibration": calibration, "familiar_within": limit})
+        with workspace.saving() as folder:
+            save_curves(folder, [member.saved_status().curve for member in members])
+            save_folder(folder, card, ensemble)
     log.info("Fitted in %s. The model and curves.png are in %s", duration_text(time.monotonic() - began), out)
     return scores | {"resumed_from_step": resumed_from_step}
 
