@@ -280,6 +280,7 @@ def test_no_upload_outlasts_the_server(tmp_path, system, signals):
             server.send_signal(signal.Signals[name])
             wait_until(lambda: refuses(port))
         server.wait(30)
+        assert "Exception in ASGI application" not in server.stderr.read()
     assert uploads_in(tmp_path) == []
 
 
@@ -293,9 +294,10 @@ def test_a_start_deletes_the_uploads_of_a_killed_server_but_not_of_a_running_one
             return len(uploads_in(tmp_path))
 
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    with busy_server(tmp_path, "named"):
+    with busy_server(tmp_path, "named") as (server, _):
         wait_until(lambda: len(uploads_in(tmp_path)) == 2)
         assert start_and_count() == 2
+        server.kill()
     assert len(uploads_in(tmp_path)) == 2
     assert start_and_count() == 0
 

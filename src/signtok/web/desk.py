@@ -71,6 +71,8 @@ class Desk:
             return await _answer(request, asyncio.wrap_future(job))
         except SigntokError as error:
             raise HTTPException(422, str(error).replace(str(video), name)) from error
+        except asyncio.CancelledError as error:  # uvicorn would print a traceback.
+            raise HTTPException(503, "The server was stopped. Start 'signtok serve' again.") from error
         finally:
             stop.set()
             self.stops.remove(stop)

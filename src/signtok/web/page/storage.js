@@ -100,10 +100,10 @@ class Storage {
     this.onChange();
   }
 
-  // Whether the change is on disk.
+  // Whether the change was stored.
   async #change(stores, change) {
     try {
-      const transaction = (await this.#database).transaction(stores, "readwrite", { durability: "strict" });
+      const transaction = (await this.#database).transaction(stores, "readwrite");
       for (const name of stores) change(transaction.objectStore(name));
       transaction.commit(); // At once, for the tab may be about to close.
       return await new Promise((resolve) => {
