@@ -1,6 +1,4 @@
 import datetime
-import random
-from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -9,8 +7,7 @@ from samples import write, write_workbook
 from support import write_table
 
 from signtok import SigntokError
-from signtok.core.records import Clip
-from signtok.corpora import CorpusSource, assign_splits, read_corpus
+from signtok.corpora import CorpusSource, read_corpus
 from signtok.corpora.table import tidy
 
 CLEAN = 'id,video,text,split,start\n007,v/a.mp4,"Grüße, NA",dev,62.5\n2,v/b.mp4,null,train,\n'
@@ -106,24 +103,3 @@ def test_faults_name_the_place(tmp_path, content, message):
     (tmp_path / "c.csv").write_text(content)
     with pytest.raises(SigntokError, match=rf"c\.csv.*{message}"):
         read_corpus(tmp_path / "c.csv")
-
-
-def test_a_made_split_ignores_row_order():
-    clips = [Clip(id=str(number)) for number in range(100)]
-    splits = assign_splits(clips)
-    assert Counter(splits.values()) == {"train": 80, "dev": 10, "test": 10}
-    assert assign_splits(random.Random(0).sample(clips, 100)) == splits
-    assert assign_splits(clips, seed=1) != splits
-
-
-def test_a_made_split_keeps_signers_apart():
-    clips = [Clip(id=str(number), signer=str(number % 7)) for number in range(70)]
-    splits = assign_splits(clips)
-    assert len({(clip.signer, splits[clip.id]) for clip in clips}) == 7
-    assert set(splits.values()) == {"train", "dev", "test"}
-
-
-@given(st.lists(st.sampled_from("abcdefg"), min_size=1, max_size=60))
-def test_most_of_any_corpus_is_left_for_training(signers):
-    splits = assign_splits([Clip(id=str(number), signer=signer) for number, signer in enumerate(signers)])
-    assert Counter(splits.values())["train"] >= len(signers) * 0.4

@@ -12,7 +12,8 @@ from signtok import SigntokError
 from signtok.corpora import read_corpus
 from signtok.engine.workers import run_each
 from signtok.experiments.recipe import read_recipe
-from signtok.metrics.significance import p_value, resampled
+from signtok.metrics.measures import measures_of
+from signtok.metrics.significance import p_value
 
 RECIPE = {
     "seeds": [0, 1],
@@ -85,7 +86,9 @@ def test_a_job_that_kills_its_process_costs_no_other():
 def test_significance_needs_a_consistent_difference():
     references = [f"w{number}" for number in range(40)]
     few, other_few, many = (["x"] * count + references[count:] for count in (2, 3, 20))
-    few, other_few, many = (resampled("wer", [one], references, "standard") for one in (few, other_few, many))
+    few, other_few, many = (
+        [measures_of(one, references, "standard")["wer"]] for one in (few, other_few, many)
+    )
     assert p_value(few, many) < 0.01 < 0.3 < p_value(few, other_few)
 
 
@@ -124,18 +127,20 @@ def test_the_paper_recipe_has_every_row_and_says_what_each_lacks(drawn, tmp_path
 
 
 def test_rows_share_a_hand_shape_step(drawn, tmp_path):
-    for number, clip in enumerate(read_corpus(drawn)[:4]):
-        (tmp_path / "hands" / str(number % 2)).mkdir(parents=True, exist_ok=True)
-        Image.fromarray(frames_of(clip.video)[0]).save(tmp_path / "hands" / str(number % 2) / f"{number}.png")
+    for number, clip in enumerate(read_corpus(drawn)[:8]):
+        # The network never learns the class 2, so it cannot score 100 on "others".
+        folder = tmp_path / (f"hands/{number % 2}" if number < 4 else f"others/{number % 3}")
+        folder.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(frames_of(clip.video)[0]).save(folder / f"{number}.png")
     step = {
         "train": ["$set"],
         "adapt_to": "$corpus",
-        "evaluate": "$set",
+        "evaluate": "$others",
         "settings": {"size": 32, "training.steps": 2},
     }
     tokenizer = {"kind": "handshape", "weights": "$net"}
     recipe = {
-        "inputs": {"set": {"default": "hands"}},
+        "inputs": {"set": {"default": "hands"}, "others": {"default": "others"}},
         "steps": {"net": step},
         "settings": QUICK | {"training.steps": 2},
         "rows": [
@@ -145,7 +150,9 @@ def test_rows_share_a_hand_shape_step(drawn, tmp_path):
     }
     summary = signtok.grid(write_recipe(tmp_path, recipe), drawn, tmp_path / "out")
     assert [line["status"] for line in summary["rows"] + summary["steps"]] == ["done"] * 4
-    assert summary["steps"][0]["top5"] == 100
+    (network,) = tmp_path.glob("out/steps/*/network")
+    own = signtok.handshape_evaluate(network, tmp_path / "others")
+    assert (summary["steps"][0]["top1"], summary["steps"][0]["top5"]) == (own["top1"], 75)
     again = signtok.grid(tmp_path / "recipe.yaml", drawn, tmp_path / "out", only=["both"], dry_run=True)
     assert again["rows"][-1]["status"] == "done"
     assert len(list(tmp_path.glob("out/steps/*"))) == 1

@@ -28,7 +28,9 @@ def test_the_report_scores_each_signer_and_shows_the_worst_clip(drawn, video_mod
     ]
     rows[2] |= {"signer": "B", "text": "nothing like it"}
     corpus = write_table(tmp_path / "c.csv", rows)
-    assert command("evaluate", video_model, corpus, "--report", tmp_path / "r.html")[0] == 0
+    assert (
+        command("evaluate", video_model, corpus, "--split", "train", "--report", tmp_path / "r.html")[0] == 0
+    )
 
     page = BeautifulSoup((tmp_path / "r.html").read_bytes(), "html.parser")
     counts_and_exact = {name: (row[0], row[4]) for name, row in rows_under(page, "By signer").items()}
@@ -42,7 +44,7 @@ def test_the_report_scores_each_signer_and_shows_the_worst_clip(drawn, video_mod
 def test_any_text_stays_text(drawn_video, video_model, tmp_path):
     row = {"id": '"><script>', "video": drawn_video, "text": "<script>", "signer": "<script>"}
     model = signtok.load(unruly_copy(video_model, tmp_path / "model"))
-    model.evaluate(write_table(tmp_path / "c.csv", [row]), report=tmp_path / "r.html")
+    model.evaluate(write_table(tmp_path / "c.csv", [row]), "train", report=tmp_path / "r.html")
     page = BeautifulSoup((tmp_path / "r.html").read_bytes(), "html.parser")
     assert not page("script")
     assert UNRULY in page.article.text

@@ -52,6 +52,7 @@ def test_a_model_is_a_folder_of_plain_files_that_can_move(toy_model, tmp_path):
         "curves.png",
         "familiarity.safetensors",
         "model.json",
+        "seen.json",
         "vocabulary.json",
         "weights.safetensors",
     ]

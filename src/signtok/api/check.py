@@ -13,7 +13,7 @@ from signtok.core.records import Clip
 from signtok.core.settings import TokenizerSettings
 from signtok.core.source import CorpusLike, CorpusSource
 from signtok.corpora.corpus import survey_corpus
-from signtok.corpora.leaks import find_seen_in_training, find_shared_signing
+from signtok.corpora.leaks import find_repeated_signing, find_seen_in_training, find_shared_signing
 from signtok.corpora.splits import SPLITS
 from signtok.engine.workers import try_clips
 from signtok.store import Store
@@ -36,9 +36,10 @@ def check(corpus: CorpusLike, *, quick: bool = False) -> dict[str, Any]:
     sound = _check_signing(clips, source, quick, problems)
     splits = Counter(clip.split for clip in clips if clip.split)
     if splits:
-        store = Store()
-        find_shared_signing(sound, lambda clip: store.content_hash(clip.files[0]), problems)
+        find_shared_signing(sound, problems)
         find_seen_in_training(clips, problems)
+    else:
+        find_repeated_signing(sound, problems)
     if unused := sorted(splits.keys() - SPLITS):
         problems.warn(
             str(source), f"training ignores these splits: {', '.join(unused)}. Write train, dev or test."

@@ -5,6 +5,8 @@ from typing import Any
 
 from signtok.core.source import CorpusLike
 from signtok.corpora import read_corpus, read_hypotheses, select_split
+from signtok.corpora.seen import copied_from_training, require_unseen
+from signtok.corpora.splits import split_name
 from signtok.metrics import score_texts
 
 
@@ -16,7 +18,14 @@ def score(
     convention: str = "standard",
     column: str = "text",
 ) -> dict[str, Any]:
-    """Score a table of `id` and `hypothesis` against one column of the corpus."""
-    clips = select_split(read_corpus(corpus, column.lower()), split, corpus)
+    """Score a table of `id` and `hypothesis` against one column of the corpus.
+
+    Clips that are copies of the corpus's training clips are left out.
+    """
+    every, split = read_corpus(corpus, column.lower()), split_name(split)
+    asked, copies = select_split(every, split, corpus), copied_from_training(every) if split != "all" else {}
+    clips = [clip for clip in asked if clip.id not in copies]
+    require_unseen(len(clips), len(asked), corpus, split)
     given = read_hypotheses(Path(hypotheses), clips, split)
-    return score_texts(given, [clip.text for clip in clips], convention).to_json()
+    scores = score_texts(given, [clip.text for clip in clips], convention).to_json()
+    return scores | {"split": split, "seen_in_training": len(asked) - len(clips)}

@@ -12,7 +12,8 @@ from signtok.core.threads import quiet_threads
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    os.environ.update(quiet_threads())
+    if "torch" not in sys.modules:  # Afterwards it is too late.
+        os.environ.update(quiet_threads())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(
             encoding="utf-8", errors="replace"

@@ -125,4 +125,5 @@ def _refined(summary: dict[str, Any]) -> str:
 
 
 def _evaluated(scores: dict[str, Any]) -> str:
-    return f"{_scores(scores)} images.\nSee {scores['confusion']} and {scores['mistakes']}"
+    pictures = f"See {scores['confusion']} and {scores['mistakes']}"
+    return "\n".join([f"{_scores(scores)} images.", *show.left_out(scores, "images"), pictures])

@@ -36,10 +36,16 @@ def scores(values: dict[str, Any]) -> str:
             f"{name:8}{values[key]:8.2f}   {low:5.1f} to {high:5.1f}"
             + (f"{blind[key]:8.2f}" if blind else "")
         )
-    lines.append(f"{values['count']} clips. {values['signature']}")
+    lines.append(f"Split '{values['split']}': {values['count']} clips. {values['signature']}")
+    lines += left_out(values, "clips")
     if blind:
         lines.append(f'Blind ignores the signing, and always says "{blind["text"]}".')
     return "\n".join(lines)
+
+
+def left_out(values: dict[str, Any], things: str) -> list[str]:
+    count = values["seen_in_training"]
+    return [f"{count} more {things} were seen in training, and are left out."] if count else []
 
 
 def dev_scores(values: dict[str, Any]) -> str:

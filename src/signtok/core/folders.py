@@ -9,6 +9,8 @@ from typing import Any
 from signtok.core.errors import SigntokError
 from signtok.core.outputs import INCOMING, located
 
+SEEN = "seen.json"  # What the training saw.
+
 
 def files_in(folder: Path, patterns: Sequence[str]) -> list[Path]:
     """With those that an interrupted save left on their way in."""

@@ -1,5 +1,6 @@
 """What comes out of signtok."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,6 +9,16 @@ Doubt = Literal[
 ]
 UNSURE_MARK = "[?]"
 NO_SIGNER = "[no signer found]"
+
+# As a person or an editor may have left them: in full width, in capitals, or with gaps.
+_GAP = r"[\s\u200b-\u200f\u2060\ufeff]*"
+_MARKS = re.compile(rf"[\[［]{_GAP}(?:[?？]|no{_GAP}signer{_GAP}found){_GAP}[\]］]", re.IGNORECASE)
+
+
+def without_marks(text: str) -> str:
+    """The marks say how far to trust a sentence, and are no part of it."""
+    bare, count = _MARKS.subn(" ", text)
+    return " ".join(bare.split()) if count else text
 
 
 @dataclass(frozen=True)

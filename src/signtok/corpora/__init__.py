@@ -2,6 +2,7 @@
 
 from signtok.core.source import CorpusSource
 from signtok.corpora.corpus import corpus_files, read_corpus, read_hypotheses
-from signtok.corpora.splits import assign_splits, select_split
+from signtok.corpora.holdout import assign_splits
+from signtok.corpora.splits import select_split
 
 __all__ = ["CorpusSource", "assign_splits", "corpus_files", "read_corpus", "read_hypotheses", "select_split"]

@@ -11,6 +11,7 @@ from signtok.core.problems import Problems
 from signtok.core.records import Clip
 from signtok.core.source import CorpusLike, CorpusSource
 from signtok.core.timing import check_order, check_range
+from signtok.core.translation import UNSURE_MARK, without_marks
 from signtok.corpora.formats import read_any
 from signtok.corpora.signing import coverage
 from signtok.corpora.table import read_table, require_columns, tidy
@@ -37,6 +38,8 @@ def survey_corpus(source: CorpusSource, text_column: str | None, problems: Probl
         clips = [replace(clip, rate=source.rate) for clip in clips]
     if text_column and text_column != "text":
         clips = [replace(clip, text=clip.columns.get(text_column, "")) for clip in clips]
+    if text_column:
+        clips = _without_marks(clips, problems)
     if source.partial and clips:
         clips = _present(clips, source, problems)
     _check_each(clips, text_column, problems)
@@ -67,6 +70,18 @@ def read_hypotheses(path: Path, clips: Sequence[Clip], split: str) -> list[str]:
         )
     raise_all(problems)
     return [given[clip.id] for clip in clips]
+
+
+def _without_marks(clips: list[Clip], problems: Problems) -> list[Clip]:
+    """signtok's own output comes back as a corpus, and a model would learn its marks as words."""
+    if not (marked := [clip for clip in clips if without_marks(clip.text) != clip.text]):
+        return clips
+    problems.warn(
+        marked[0].origin,
+        f"{len(marked)} sentences carry the mark {UNSURE_MARK} of an unsure translation, and are read "
+        "without it. Check that they are right, and delete the mark.",
+    )
+    return [replace(clip, text=without_marks(clip.text)) for clip in clips]
 
 
 def _check_each(clips: Sequence[Clip], text_column: str | None, problems: Problems) -> None:

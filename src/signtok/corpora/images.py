@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from signtok.core.errors import SigntokError, raise_all
-from signtok.core.files import PICTURES, read_text
+from signtok.core.files import PICTURES, file_digest, read_text
+from signtok.corpora.copies import DIGITS
 from signtok.corpora.disk import locate, walk
 from signtok.corpora.formats import TABLES
 from signtok.corpora.releases import RELEASES
@@ -56,6 +57,14 @@ def read_images(path: Path, sources: Sequence[str] | None = None, labelled: bool
             "or a One Million Hands index."
         )
     return images
+
+
+def image_hashes(images: Sequence[HandImage]) -> list[str]:
+    """What each is known by. It is empty for one that cannot be read, which is reported when it is needed."""
+    paths = (Path(image.path) for image in images)
+    return [
+        file_digest(path)[:DIGITS] if path.is_file() and os.access(path, os.R_OK) else "" for path in paths
+    ]
 
 
 def is_image_set(path: Path) -> bool:

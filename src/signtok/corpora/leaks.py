@@ -1,45 +1,52 @@
 """What held-out clips share with training clips, which makes scores look better than they are."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 from signtok.core.problems import Problems
-from signtok.core.records import Box, Clip
+from signtok.core.records import Clip
+from signtok.corpora.copies import find_copies
 
 SHARED_SECONDS = 0.5  # Neighbouring cues often overlap by less.
 
 
-def find_shared_signing(clips: Sequence[Clip], content_of: Callable[[Clip], str], problems: Problems) -> None:
+def find_shared_signing(clips: Sequence[Clip], problems: Problems) -> None:
     """The same frames in two splits are an error, whatever the files are called."""
-    by_content = defaultdict(list)
-    for clip in clips:
-        by_content[content_of(clip)].append(clip)
-    divided = []
-    for group in by_content.values():
-        if len({clip.split for clip in group}) < 2:
-            continue
-        before = len(problems)
-        # In order of start, only the clip that ends last in each split and box can still overlap.
-        last: dict[tuple[str | None, Box | None], Clip] = {}
-        for clip in sorted(group, key=lambda clip: clip.start or 0):
-            last = {key: other for key, other in last.items() if _end(other) > (clip.start or 0)}
-            if other := next(
-                (one for one in last.values() if one.split != clip.split and _overlap(one, clip)), None
-            ):
-                problems.error(
-                    clip.origin,
-                    f"this {clip.split} clip shows the same signing as the {other.split} clip in "
-                    f"{other.origin_seen_from(clip)}. Keep it in one split.",
-                )
-            last[clip.split, clip.box] = max(last.get((clip.split, clip.box), clip), clip, key=_end)
-        if len(problems) == before:
-            divided.append(group[0])
+    pairs = find_copies(clips, SHARED_SECONDS)
+    across = {one: other for one, other in pairs if clips[one].split != clips[other].split}
+    for clip, other in ((clips[one], clips[across[one]]) for one in sorted(across)):
+        problems.error(
+            clip.origin,
+            f"this {clip.split} clip shows the same signing as the {other.split} clip in "
+            f"{other.origin_seen_from(clip)}. Keep it in one split.",
+        )
+    # Without times and boxes, all parts of a recording are copies of each other.
+    firsts = dict(find_copies([replace(clip, start=None, end=None, box=None, split=None) for clip in clips]))
+    parts = defaultdict(list)
+    for place in range(len(clips)):
+        parts[firsts.get(place, place)].append(place)
+    divided = [
+        clips[places[0]]
+        for places in parts.values()
+        if len({clips[place].split for place in places}) > 1 and across.keys().isdisjoint(places)
+    ]
     if divided:
         problems.warn(
             divided[0].origin,
             f"{len(divided)} recordings have parts in two splits, such as {divided[0].files[0]}. "
             "Scores then say little about new recordings: keep each in one split.",
+        )
+
+
+def find_repeated_signing(clips: Sequence[Clip], problems: Problems) -> None:
+    """For a corpus without splits. Copies cannot leak there, but they make it look larger than it is."""
+    if copies := dict(find_copies(clips)):
+        clip, other = clips[min(copies)], clips[copies[min(copies)]]
+        problems.warn(
+            clip.origin,
+            f"{len(copies)} of the {len(clips)} clips are copies of others, as this one is of "
+            f"{other.origin_seen_from(clip)}. Training keeps them in one split. Remove any mistakes.",
         )
 
 
@@ -65,14 +72,3 @@ def find_seen_in_training(clips: Sequence[Clip], problems: Problems) -> None:
 
 def _words(clip: Clip) -> str:
     return "".join(filter(str.isalnum, clip.text.casefold()))
-
-
-def _end(clip: Clip) -> float:
-    return clip.end or math.inf
-
-
-def _overlap(earlier: Clip, later: Clip) -> bool:
-    """Two boxes in one picture are two signers."""
-    if earlier.box and later.box and earlier.box != later.box:
-        return False
-    return _end(earlier) >= _end(later) or _end(earlier) - (later.start or 0) > SHARED_SECONDS

@@ -16,7 +16,7 @@ from signtok.core.timing import check_length, check_range
 from signtok.corpora.arrays import is_hrnet, open_array
 from signtok.corpora.openpose import read_openpose
 from signtok.corpora.people import follow_signer
-from signtok.store.store import stamps
+from signtok.store.store import change_stamp
 
 FARTHEST = 1e7  # Pixels. Beyond it, a coordinate is damage.
 _BODY = ("POSE_LANDMARKS", "pose_keypoints_2d")
@@ -27,7 +27,7 @@ _HRNET_PLACES = [*range(len(BODY_POINTS)), *range(91, 133)]  # Its body starts i
 def read_pose(clip: Clip, fps: float, any_length: bool = False) -> Pose:
     """`any_length` is for a recording that is yet to be cut."""
     assert clip.pose is not None
-    points, stated_fps = _signer(clip.pose, clip.box, stamps(clip.pose))
+    points, stated_fps = _signer(clip.pose, clip.box, change_stamp(clip.pose))
     own_fps = clip.rate or stated_fps
     if not limits.PLAUSIBLE_FPS[0] <= own_fps <= limits.PLAUSIBLE_FPS[1]:
         raise SigntokError(f"{clip.pose} states {own_fps:g} frames a second. Give its true rate with --rate.")
@@ -43,7 +43,7 @@ def read_pose(clip: Clip, fps: float, any_length: bool = False) -> Pose:
 
 
 @lru_cache(maxsize=4)  # A long recording has many clips.
-def _signer(path: Path, box: Box | None, _stamps: object) -> tuple[np.ndarray, float]:
+def _signer(path: Path, box: Box | None, _stamp: str) -> tuple[np.ndarray, float]:
     """(frames, points, 4) of body, left hand and right hand, and the stated rate."""
     people: Sequence[np.ndarray] | np.ndarray
     if path.is_dir():

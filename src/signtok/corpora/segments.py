@@ -11,6 +11,7 @@ from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems
 from signtok.core.records import Clip
 from signtok.core.source import CorpusSource
+from signtok.core.translation import without_marks
 from signtok.corpora.disk import KINDS, kind_of, locate, walk
 from signtok.corpora.rows import timed_name
 from signtok.corpora.signing import Index, annotated, only
@@ -28,7 +29,7 @@ def segment_clips(paths: Sequence[Path], source: CorpusSource, problems: Problem
             recording, cues, signer = _read(path, source.tier, finder)
             if recording and (other := owners.setdefault(recording, path)) != path:
                 raise SigntokError(f"Both {other} and {path} annotate {recording}. Move one elsewhere.")
-            if empty := [cue for cue in cues if not cue.text]:
+            if empty := [cue for cue in cues if not without_marks(cue.text)]:
                 problems.warn(
                     str(path),
                     f"{len(empty)} cues have no text and are left out, the first at {empty[0].start:g} s.",
@@ -43,7 +44,7 @@ def _clips(path: Path, name: Path, recording: Path | None, cues: Sequence[Cue], 
     why = f"The video of {path} was not found. Put it beside that file, with the same name, or give --media."
     clips = []
     for number, (start, end, text) in enumerate(cues, 1):
-        if text:
+        if without_marks(text):
             own_name = timed_name(name.with_suffix("").as_posix(), start, end)
             clip = annotated(
                 f"{path}, cue {number}", split, start, end, id=own_name, text=text, signer=signer

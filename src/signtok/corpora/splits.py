@@ -2,18 +2,13 @@
 
 import dataclasses
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from signtok.core.errors import SigntokError
-from signtok.core.files import digest
 from signtok.core.records import Clip
 
 SPLITS = ("train", "dev", "test")
-HELD_OUT = 0.1  # Each of dev and test.
-MOST_HELD_OUT = 1000
-ENOUGH_SIGNERS = 5
 _ALIASES = {"val": "dev", "valid": "dev", "validation": "dev", "training": "train", "testing": "test"}
 
 
@@ -35,23 +30,6 @@ def without_split(path: Path) -> str:
 
 def split_order(path: Path) -> int:
     return (*SPLITS, None).index(split_in_name(path))
-
-
-def assign_splits(clips: Sequence[Clip], seed: int = 0) -> dict[str, str]:
-    """A split for each id: whole signers where there are enough, else clips. Row order plays no part."""
-    signers = [(clip.signer or "").casefold() for clip in clips]
-    by_signer = all(signers) and len(set(signers)) >= ENOUGH_SIGNERS
-    for groups in (signers if by_signer else [], [clip.id for clip in clips]):
-        sizes, chosen = Counter(groups), {}
-        room = dict.fromkeys(("test", "dev"), min(round(HELD_OUT * len(clips) - 0.01), MOST_HELD_OUT))
-        for group in sorted(sizes, key=lambda group: digest(seed, group)):
-            split = next((name for name, left in room.items() if left > 0), "train")
-            # A signer who makes up much of the corpus is worth more in training.
-            if split != "train" and sizes[group] <= max(1, 2.5 * HELD_OUT * len(clips)):
-                chosen[group], room[split] = split, room[split] - sizes[group]
-        if len(set(chosen.values())) == 2 and len(chosen) < len(sizes):
-            return {clip.id: chosen.get(group, "train") for clip, group in zip(clips, groups, strict=True)}
-    return {clip.id: "train" for clip in clips}
 
 
 def with_splits(clips: Sequence[Clip], splits: Mapping[str, str]) -> list[Clip]:

@@ -18,6 +18,11 @@ from signtok.engine.loop import Budget, Plan
 from signtok.engine.team import team
 
 UNFINISHED = "signtok-checkpoints"  # Deleted at the end, so it must be no name that a user would choose.
+PLAN = "plan.json"
+
+
+class OtherRun(SigntokError):
+    """The unfinished run had other data or settings."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,7 @@ class Workspace:
     overwrite: bool
     files: Sequence[str]  # Patterns of the model's files. The first marks it as finished.
     inputs: Sequence[str | Path | None] = ()
+    only_resumes: bool = False  # Whether another run's plan raises `OtherRun`, whatever `overwrite` says.
 
     @property
     def folder(self) -> Path:
@@ -79,26 +85,38 @@ class Workspace:
         for name in old - new:
             (self.model_folder / name).unlink(missing_ok=True)
 
-    def plan(self, identity: str, make: Callable[[], Plan]) -> Plan:
-        """The interrupted run's plan, if it had the same data and settings; else a new one."""
-        return team().leaders(lambda: self._plan(digest(identity, team().size), make))
+    def holds_format_1(self) -> bool:
+        """Whether the unfinished run's plan is one without `content`."""
+        return any("content" not in json.loads(path.read_bytes()) for path in self.folder.rglob(PLAN))
+
+    def plan(self, identity: str, content: str, make: Callable[[], Plan]) -> Plan:
+        """The interrupted run's plan, if it had the same data and settings; else a new one.
+
+        `identity` covers the settings and a sketch of the data. `content` covers every byte of the inputs.
+        """
+        plan = team().leaders(lambda: self._plan(digest(identity, team().size), content, make))
+        if plan is None:
+            raise OtherRun(
+                f"{self.model_folder} holds an unfinished run with other data or settings. "
+                "Repeat that run's command to finish it, or add --overwrite to start again."
+            )
+        return plan
 
     def _replaced(self) -> list[Path]:
         return files_in(self.model_folder, (*self.files, POINTS, PLOT))
 
-    def _plan(self, identity: str, make: Callable[[], Plan]) -> Plan:
-        path = self.folder / "plan.json"
+    def _plan(self, identity: str, content: str, make: Callable[[], Plan]) -> Plan | None:
+        path = self.folder / PLAN
         with suppress(FileNotFoundError):
             saved = json.loads(path.read_bytes())
-            if saved["identity"] == identity:
+            if saved["identity"] == identity and saved.get("content", content) == content:
                 return Plan(saved["members"], Budget(**saved["budget"]))
+            if self.only_resumes:
+                return None
         if any(self.folder.glob("*.checkpoint.safetensors")) and not self.overwrite:
-            raise SigntokError(
-                f"{self.model_folder} holds an unfinished run with other data or settings. "
-                "Repeat that run's command to finish it, or add --overwrite to start again."
-            )
+            return None
         for stale in self.folder.glob("[0-9]*"):
             stale.unlink()
         plan = make()
-        write_json(path, {"identity": identity, **asdict(plan)}, overwrite=True)
+        write_json(path, {"identity": identity, "content": content, **asdict(plan)}, overwrite=True)
         return plan

@@ -15,6 +15,7 @@ from signtok.core.source import CorpusLike, CorpusSource
 from signtok.corpora import corpus_files, select_split
 from signtok.engine.cluster import on_cluster
 from signtok.engine.workers import run_each
+from signtok.experiments.contents import Contents
 from signtok.experiments.estimate import Estimator
 from signtok.experiments.jobs import Job, Result
 from signtok.experiments.layout import STEP_SETTINGS, Layout
@@ -77,6 +78,7 @@ def grid(
         inputs={name: _located(value, home) for name, value in defaults.items()} | given,
         mode=plan.modes[mode] if mode else Mode(),
         asked=merge(settings or {}, length),
+        contents=Contents(reads=not dry_run or Path(out, MARKER).is_dir()),
     )
     select_split(layout.clips, plan.split, corpus)
     if dry_run:

@@ -11,9 +11,9 @@ from signtok.core.files import digest
 from signtok.core.records import Clip
 from signtok.core.settings import HandshapeSettings, Settings
 from signtok.core.source import CorpusSource
+from signtok.experiments.contents import Contents
 from signtok.experiments.jobs import RowJob, StepJob, folder_name
 from signtok.experiments.recipe import CORPUS, Mode, Recipe, Row, Step, filled, names_in, patched
-from signtok.store.store import stamps
 from signtok.tokenizers.settle import check_supplies
 from signtok.training.data import check_glosses, read_splits
 
@@ -28,6 +28,7 @@ class Layout:
     inputs: Mapping[str, str]  # What the user gave, over the recipe's defaults.
     mode: Mode = field(default_factory=Mode)
     asked: Tree = field(default_factory=dict)
+    contents: Contents = field(default_factory=Contents)
 
     def __post_init__(self) -> None:
         known = sorted(self.recipe.inputs)
@@ -64,10 +65,11 @@ class Layout:
         can_score = all(one in self._values for one in names_in(step.evaluate))
         evaluate = filled(step.evaluate, self._values) if can_score else None
         try:
-            read_into(HandshapeSettings, None, fields["settings"])
+            settings = read_into(HandshapeSettings, None, fields["settings"])
         except SigntokError as error:
             raise SigntokError(f"Step '{name}': {error}") from error
-        identity = digest(fields, [self._stamp(one) for one in needs])
+        sets = [*fields["train"], *fields["also"], fields["adapt_to"], fields["refine"]]
+        identity = digest(fields, list(map(self._set_content, sets)), self.contents.of_file(settings.weights))
         return StepJob(
             title=f"Hand shapes: {step.name or name}",
             folder=self.out / "steps" / folder_name(name, identity),
@@ -75,7 +77,7 @@ class Layout:
             settings=fields["settings"],
             needs=needs,
             lacks=self._lacks(needs),
-            result_name=f"result-{digest(evaluate and self._stamp(evaluate))[:8]}.json",
+            result_name=f"result-{digest(evaluate, self._set_content(evaluate))[:8]}.json",
             step=step.model_copy(update=fields | {"evaluate": evaluate}),
         )
 
@@ -90,13 +92,16 @@ class Layout:
         tree = merge(self._row_tree(row), {"training.seed": seed, "training.split_seed": self._split_seed})
         needs = names_in(tree)
         # A step's folder is named after its inputs, wherever the grid's own folder is.
-        made_by = [self.steps[one].folder.name if one in self.steps else self._stamp(one) for one in needs]
-        identity = digest(tree, made_by, self._stamp(CORPUS), self.recipe.split, self.recipe.convention)
-        tree = filled(tree, self._values | {name: str(job.network) for name, job in self.steps.items()})
+        named = filled(tree, self._values | {name: job.folder.name for name, job in self.steps.items()})
+        networks = {name: str(job.network) for name, job in self.steps.items()}
+        tree = filled(tree, self._values | networks)
         try:
             settings = read_settings(None, tree)
         except SigntokError as error:
             raise SigntokError(f"Row '{row.name}': {error}") from error
+        paths = [path for one in settings.tokenizers for path in (one.weights, one.recognizer)]
+        weights = [self.contents.of_file(path) for path in paths if path not in networks.values()]
+        identity = digest(named, weights, self._corpus_content, self.recipe.split, self.recipe.convention)
         job = RowJob(
             title=row.name + (f", seed {seed}" if len(self.recipe.seeds) > 1 else ""),
             folder=self.out / "runs" / folder_name(row.name, identity),
@@ -140,22 +145,9 @@ class Layout:
             None, {"training": merge(self.recipe.settings, self.asked).get("training", {})}
         ).training.split_seed
 
-    def _stamp(self, name: str) -> object:
-        """Changes when the input does."""
-        if name == CORPUS:
-            return self._corpus_stamp
-        path = Path(self._values.get(name, name))
-        # A class's folder changes its time when images come or go.
-        inner = [one for one in sorted(path.glob("*/")) if one.name != "evaluation" and one != self.out]
-        times = [one.stat().st_mtime_ns for one in inner]
-        return str(path), path.exists() and [stamp[:3] for stamp in stamps(path)], times
+    def _set_content(self, name: str | None) -> str:
+        return self._corpus_content if name == str(self.corpus.path) else self.contents.of_set(name)
 
     @cached_property
-    def _corpus_stamp(self) -> str:
-        sizes = [
-            [path.exists() and [one[:3] for one in stamps(path)] for path in clip.files]
-            for clip in self.clips
-        ]
-        return digest(
-            [(clip.key(clip.id, clip.text), clip.split, dict(clip.columns)) for clip in self.clips], sizes
-        )
+    def _corpus_content(self) -> str:
+        return self.contents.of_clips(self.clips)

@@ -58,12 +58,14 @@ def markdown(summary: dict[str, Any]) -> str:
 def _introduction(summary: dict[str, Any]) -> str:
     metric, seeds = SCORE_NAMES[summary["metric"]], len(summary["seeds"])
     mean = f", as the mean of {seeds} seeds" if seeds > 1 else ""
+    seen = summary["seen_in_training"]
+    left_out = f" {seen} more were seen in training, and are left out." if seen else ""
     return (
         f"{summary['about']} Scored on {summary['count']} {summary['split']} clips of {summary['corpus']}"
-        f"{mean}. The 95% interval and p are those of {metric} "
-        f"({'higher' if metric == 'BLEU-4' else 'lower'} is better); p is from a paired bootstrap against "
-        f"the first row with a score. {BLIND} sees no signing, and always gives the most typical training "
-        "sentence. Tokenizing counts only what no earlier row had done."
+        f"{mean}.{left_out} The 95% interval and p are those of {metric} "
+        f"({'higher' if metric == 'BLEU-4' else 'lower'} is better); p is from a paired randomization "
+        f"test against the first row with a score. {BLIND} sees no signing, and always gives the most "
+        "typical training sentence. Tokenizing counts only what no earlier row had done."
     ).strip()
 
 

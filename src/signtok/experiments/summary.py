@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from signtok.corpora import select_split
+from signtok.corpora.seen import require_unseen
 from signtok.experiments.jobs import Job, Result
 from signtok.experiments.layout import Layout
 from signtok.experiments.recipe import BLIND, Entry, Row
-from signtok.metrics import blind_guess, score_texts
-from signtok.metrics.significance import p_value, resampled
+from signtok.metrics import blind_guess
+from signtok.metrics.measures import measures_of
+from signtok.metrics.scores import signature
+from signtok.metrics.significance import interval, p_value
 from signtok.training.defaults import choose_metric, choose_unit
 
 SCORES = (
@@ -33,30 +36,31 @@ SAMPLES = 5
 
 def summarize(layout: Layout, results: Mapping[Path, Result]) -> dict[str, Any]:
     recipe = layout.recipe
-    clips = select_split(layout.clips, recipe.split, layout.corpus)
-    sentences, references = (
-        [clip.text for clip in layout.clips if clip.split == "train"],
-        [clip.text for clip in clips],
-    )
-    metric, guess = choose_metric(sentences, choose_unit(sentences)), blind_guess(sentences)
-    blind = score_texts([guess] * len(clips), references, recipe.convention).to_json()
-    blind["translations"] = [{"id": clip.id, "hypothesis": guess} for clip in clips]
-
     rows = [_line(row.name, row, jobs, results, layout.out) for row, jobs in layout.rows]
-    rows.append(_line(BLIND, Row(name=BLIND), [], {}, layout.out) | _means([{"scores": blind}]))
+    translations = [[_by_id(run) for run in line.get("runs", ())] for line in rows]
+    # Rows can be compared only on the clips that none of them has seen.
+    asked = select_split(layout.clips, recipe.split, layout.corpus)
+    clips = [clip for clip in asked if all(clip.id in run for runs in translations for run in runs)]
+    require_unseen(len(clips), len(asked), layout.corpus, recipe.split)
+    sentences = [clip.text for clip in layout.clips if clip.split == "train"]
+    references = [clip.text for clip in clips]
+    metric, guess = choose_metric(sentences, choose_unit(sentences)), blind_guess(sentences)
+    rows.append(_line(BLIND, Row(name=BLIND), [], {}, layout.out) | _means([{"scores": {}}]))
+    translations.append([{clip.id: guess for clip in clips}])
+
     first, shown = None, range(0, len(clips), 1 + (len(clips) - 1) // SAMPLES)
-    for line in rows:
-        if runs := line.pop("runs", None):
-            by_id = [{one["id"]: one["hypothesis"] for one in run["scores"]["translations"]} for run in runs]
-            texts = [[one[clip.id] for clip in clips] for one in by_id]
-            resamples = resampled(metric, texts, references, recipe.convention)
-            line["interval"] = np.percentile(resamples, [2.5, 97.5]).tolist()
-            line["spread"] = (
-                float(np.std([run["scores"][metric] for run in runs], ddof=1)) if runs[1:] else None
-            )
-            line["p"] = None if first is None else p_value(resamples, first)
-            line["samples"], line["curves"] = [texts[0][index] for index in shown], runs[0].get("curves", [])
-            first = resamples if first is None else first
+    for line, runs in zip(rows, translations, strict=True):
+        if runs:
+            texts = [[run[clip.id] for clip in clips] for run in runs]
+            each = [measures_of(one, references, recipe.convention) for one in texts]
+            line |= {name: float(np.mean([one[name].value for one in each])) for name in each[0]}
+            main = [one[metric] for one in each]
+            line["interval"] = list(interval(main))
+            line["spread"] = float(np.std([one.value for one in main], ddof=1)) if main[1:] else None
+            line["p"] = first and p_value(main, first)
+            line["samples"] = [texts[0][index] for index in shown]
+            line["curves"] = line.pop("runs")[0].get("curves", [])
+            first = first or main
     steps = [
         _line(job.step.name or name, job.step, [job], results, layout.out)
         for name, job in layout.steps.items()
@@ -67,13 +71,18 @@ def summarize(layout: Layout, results: Mapping[Path, Result]) -> dict[str, Any]:
         "corpus": layout.corpus.path.name,
         "split": recipe.split,
         "count": len(clips),
-        "signature": blind["signature"],
+        "seen_in_training": len(asked) - len(clips),
+        "signature": signature(references, recipe.convention),
         "metric": metric,
         "seeds": recipe.seeds,
         "references": [references[index] for index in shown],
         "rows": rows,
         "steps": [{key: value for key, value in line.items() if key != "runs"} for line in steps],
     }
+
+
+def _by_id(run: Result) -> dict[str, str]:
+    return {one["id"]: one["hypothesis"] for one in run["scores"]["translations"]}
 
 
 def _line(

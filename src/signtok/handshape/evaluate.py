@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ from matplotlib.figure import Figure
 
 from signtok.core.errors import SigntokError
 from signtok.core.outputs import atomic_write, check_outputs
+from signtok.core.records import Clip
 from signtok.core.report import log
-from signtok.corpora.images import JUNK, HandImage, read_images
+from signtok.corpora.images import JUNK, HandImage, image_hashes, read_images
+from signtok.corpora.seen import SeenClips, clips_to_score, flatters, read_seen, require_unseen
 from signtok.corpora.splits import split_name
 from signtok.handshape.network import HandshapeNetwork
 from signtok.handshape.patches import Patches, image_patches
@@ -25,9 +28,11 @@ MOST_PLOTTED = 120  # Classes.
 
 def evaluate_handshapes(folder: Path, path: Path, split: str, out: Path, overwrite: bool) -> dict[str, Any]:
     network, every = HandshapeNetwork.load(folder), read_images(path)
-    images = _select(every, split, path)
     files = {name: out / f"{name}.png" for name in ("confusion", "mistakes")}
     check_outputs(files.values(), (image.path for image in every), overwrite)
+    split = split_name(split)
+    seen = SeenClips.parse(read_seen(folder, network.card.format, {}), folder)
+    images, hashes, seen_count = _unseen(every, split, path, seen)
     names = network.card.classes[0]
     labels = class_numbers(images, names)
     unknown = sorted({image.label for image, label in zip(images, labels, strict=True) if label < 0})
@@ -42,7 +47,7 @@ def evaluate_handshapes(folder: Path, path: Path, split: str, out: Path, overwri
             (labels < 0).sum(),
             ", ".join(unknown),
         )
-    patches = image_patches(images)
+    patches = image_patches(images, hashes)
     scores = log_probabilities(network, patches)
     if JUNK in names and names.index(JUNK) not in labels:
         scores[:, names.index(JUNK)] = -np.inf  # Every image of this set shows a shape.
@@ -57,18 +62,28 @@ def evaluate_handshapes(folder: Path, path: Path, split: str, out: Path, overwri
                 figure.savefig(scratch, dpi=110)
     return top_scores(scores, labels) | {
         "count": len(images),
+        "split": split,
+        "seen_in_training": seen_count,
         "signature": f"handshape|n:{len(images)}|classes:{len(names)}",
         "unknown_classes": unknown,
         **{name: str(file) for name, file in files.items()},
     }
 
 
-def _select(images: list[HandImage], split: str, path: Path) -> list[HandImage]:
-    if split == "all" or not any(image.split for image in images):
-        return images
-    if chosen := [image for image in images if image.split == split_name(split)]:
-        return chosen
-    raise SigntokError(f"{path} has no '{split}' images. Name another split, or 'all', with --split.")
+def _unseen(
+    images: Sequence[HandImage], split: str, path: Path, seen: SeenClips
+) -> tuple[list[HandImage], list[str], int]:
+    """The images that may be scored, their hashes, and how many are left out."""
+    hash_of = cache(lambda place: image_hashes([images[place]])[0])
+
+    def seen_in(clip: Clip) -> str | None:
+        return seen.images.get(hash_of(int(clip.id)))
+
+    stand_ins = [Clip(id=str(place), split=image.split) for place, image in enumerate(images)]
+    asked = clips_to_score(stand_ins, split, path, seen_in)
+    places = [int(clip.id) for clip in asked if not flatters(seen_in(clip), split)]
+    require_unseen(len(places), len(asked), path, split, "images")
+    return [images[place] for place in places], list(map(hash_of, places)), len(asked) - len(places)
 
 
 def _confusion(scores: np.ndarray, labels: np.ndarray, names: Sequence[str]) -> Figure:

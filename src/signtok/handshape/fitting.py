@@ -6,12 +6,13 @@ from pathlib import Path
 import torch
 
 from signtok.core.config import with_defaults
+from signtok.core.files import file_digest
 from signtok.core.handshape import HandshapeCard
 from signtok.core.settings import HandshapeSettings
+from signtok.corpora.seen import SeenClips
 from signtok.engine.loop import Budget, Status, Trainer
 from signtok.engine.showing import shown
-from signtok.engine.team import join_team, team
-from signtok.engine.workers import core_count
+from signtok.engine.team import join_team
 from signtok.handshape.network import HandshapeNetwork
 from signtok.handshape.task import HandshapeTask
 from signtok.networks.backbones import RANDOM, Backbone, backbone_file, check_supplied, native_size
@@ -52,8 +53,6 @@ def first_network(
     assert settings.size is not None
     device = choose_device(settings.training.device)
     join_team(device)
-    if team().size == 1:
-        torch.set_num_threads(core_count())
     # The card is for others to read, and a path on this machine is not.
     kept = settings.model_copy(update={"weights": settings.weights and Path(settings.weights).name})
     card = HandshapeCard(settings=kept, size=settings.size, classes=classes)
@@ -62,6 +61,14 @@ def first_network(
     backbone = Backbone(settings.backbone, card.size).load(weights).for_device(device)
     backbone.is_pretrained = settings.weights != RANDOM
     return HandshapeNetwork(backbone, card, adapts).to(device)
+
+
+def inherited(settings: HandshapeSettings) -> tuple[SeenClips, str]:
+    """What the weights that training starts from have seen, and their digest."""
+    if settings.weights in (None, RANDOM):
+        return SeenClips(), ""
+    path = Path(settings.weights or "").expanduser()
+    return SeenClips.beside(path), file_digest(path)
 
 
 def plan_budget(settings: HandshapeSettings, images: int, rounds: int = 1, epochs: float = EPOCHS) -> Budget:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from signtok.core.errors import SigntokError
 from signtok.core.handshape import BACKBONE, CARD, HEADS, HandshapeCard, read_card
 from signtok.core.outputs import located, write_json
+from signtok.corpora.seen import SeenClips
 from signtok.networks.backbones import Backbone
 from signtok.runtime.devices import choose_device
 from signtok.runtime.tensors import save_weights
@@ -69,7 +70,8 @@ class HandshapeNetwork(nn.Module):
     def scores(self, features: Tensor, head: int = 0) -> Tensor:
         return self.heads.classes[head](self.heads.dropout(features)).float()
 
-    def save(self, folder: Path, card: HandshapeCard) -> None:
+    def save(self, folder: Path, card: HandshapeCard, seen: SeenClips) -> None:
+        seen.save(folder)
         save_weights(self.backbone, folder / BACKBONE)
         save_weights(self.heads, folder / HEADS)
         write_json(folder / CARD, card.model_dump(mode="json"))

@@ -15,13 +15,13 @@ from signtok.core.records import Clip
 from signtok.core.report import log, progress
 from signtok.core.settings import TokenizerSettings
 from signtok.core.timing import check_length
-from signtok.corpora.images import HandImage
+from signtok.corpora.images import HandImage, image_hashes
 from signtok.engine.workers import check_clips, core_count, map_clips, run_in_threads, run_jobs
 from signtok.media import probe, read_frames
 from signtok.media.photo import read_photo
 from signtok.runtime.weights import NETWORKS
 from signtok.store import Store, StoredArray
-from signtok.store.store import stamps
+from signtok.store.store import file_stamps
 from signtok.tokenizers.base import Work, tracking_work
 from signtok.tokenizers.batch import prepare
 from signtok.tracking import crops, still
@@ -43,20 +43,22 @@ class Patches:
 
     shards: Sequence[tuple[Path, int]]  # Each one's file, and where its bytes begin.
     rows: np.ndarray
+    content: str  # Changes with any byte of what they were cut from.
 
     @classmethod
     def join(cls, stored: Iterable[StoredArray]) -> "Patches":
-        shards, rows = [], []
+        shards, rows, contents = [], [], []
         for number, shard in enumerate(stored):
             shards.append((shard.path, shard.offset))
+            contents.append(shard.facts.get("content", shard.path.name))
             rows.append(np.insert(np.reshape(shard.facts["rows"], (-1, 7)), 0, number, axis=1))
-        return cls(shards, np.concatenate(rows))
+        return cls(shards, np.concatenate(rows), digest(contents))
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def take(self, indices: Sequence[int] | np.ndarray) -> "Patches":
-        return Patches(self.shards, self.rows[indices])
+        return Patches(self.shards, self.rows[indices], self.content)
 
     @property
     def identity(self) -> str:
@@ -71,15 +73,16 @@ class Patches:
         return Framing(*framing).cut(patch, size, warp)
 
 
-def image_patches(images: Sequence[HandImage]) -> Patches:
+def image_patches(images: Sequence[HandImage], hashes: Sequence[str] | None = None) -> Patches:
     """One for each image. Where no hand is found, the whole image stands for it."""
-    store = Store()
+    store, hashes = Store(), hashes or image_hashes(images)
     shards = [images[start : start + SHARD] for start in range(0, len(images), SHARD)]
     keys = [digest(RECIPE, [_stamp(image) for image in shard]) for shard in shards]
-    todo = [(key, shard) for key, shard in zip(keys, shards, strict=True) if not store.get(SHELF, key)]
+    contents = [digest(hashes[start : start + SHARD]) for start in range(0, len(images), SHARD)]
+    todo = [job for job in zip(keys, shards, contents, strict=True) if not _is_stored(store, *job)]
     if todo:
-        _check_readable([shard for _, shard in todo])
-        count = sum(len(shard) for _, shard in todo)
+        _check_readable([shard for _, shard, _ in todo])
+        count = sum(len(shard) for _, shard, _ in todo)
         prepare(Work(count * SECONDS_AN_IMAGE, count * BYTES_AN_IMAGE, True), count, store, "images")
         with progress("Finding hands", len(todo)) as show:
             for done, _ in enumerate(run_jobs(partial(_frame_images, store), todo, core_count()), 1):
@@ -104,7 +107,17 @@ def clip_patches(clips: Sequence[Clip]) -> tuple[Patches, np.ndarray]:
 
 def _stamp(image: HandImage) -> object:
     path = Path(image.path)
-    return str(path.absolute()), path.is_file() and stamps(path)
+    return str(path.absolute()), path.is_file() and [stamp[:4] for stamp in file_stamps(path)]
+
+
+def _is_stored(store: Store, key: str, images: Sequence[HandImage], content: str) -> bool:
+    if not (stored := store.get(SHELF, key)):
+        return False
+    if "content" in stored.facts:
+        return stored.facts["content"] == content
+    # An entry that does not name its content holds only if no image has changed since it was written.
+    written = stored.path.stat().st_mtime_ns
+    return all(file_stamps(Path(image.path))[0].changed < written for image in images)
 
 
 def _check_readable(shards: Sequence[Sequence[HandImage]]) -> None:
@@ -122,7 +135,7 @@ def _check_readable(shards: Sequence[Sequence[HandImage]]) -> None:
         raise SigntokError("\n  ".join([f"{len(lines)} of the images cannot be read:", *lines]))
 
 
-def _frame_images(store: Store, job: tuple[str, Sequence[HandImage]]) -> None:
+def _frame_images(store: Store, job: tuple[str, Sequence[HandImage], str]) -> None:
     def framed(image: HandImage) -> tuple[np.ndarray, Framing, bool]:
         photo = read_photo(Path(image.path), longest=1024)
         if hand := still.find_hand(photo):
@@ -130,7 +143,7 @@ def _frame_images(store: Store, job: tuple[str, Sequence[HandImage]]) -> None:
         return photo, Framing(photo.shape[1] / 2, photo.shape[0] / 2, max(photo.shape)), False
 
     cv2.setNumThreads(1)
-    _put(store, job[0], map(framed, job[1]))
+    _put(store, job[0], map(framed, job[1]), content=job[2])
 
 
 def _clip_key(content: str, clip: Clip) -> str:
@@ -158,7 +171,9 @@ def _frame_clip(store: Store, clip: Clip) -> StoredArray:
     return _put(store, key, ((image, framing, True) for image, framing in frames if framing.side))
 
 
-def _put(store: Store, key: str, hands: Iterable[tuple[np.ndarray, Framing, bool]]) -> StoredArray:
+def _put(
+    store: Store, key: str, hands: Iterable[tuple[np.ndarray, Framing, bool]], **facts: str
+) -> StoredArray:
     blocks, rows, end = [np.zeros(0, np.uint8)], [], 0
     for image, framing, found in hands:
         centre, limits = np.array(framing[:2]), np.array(image.shape[1::-1])
@@ -171,4 +186,4 @@ def _put(store: Store, key: str, hands: Iterable[tuple[np.ndarray, Framing, bool
         blocks.append(cv2.imencode(".jpg", patch, [cv2.IMWRITE_JPEG_QUALITY, 95])[1].ravel())
         x, y = ((centre - low) * scale).tolist()
         rows.append([end, end := end + len(blocks[-1]), found, x, y, framing.side * scale, framing.mirrored])
-    return store.put(SHELF, key, [np.concatenate(blocks)], {"rows": rows})
+    return store.put(SHELF, key, [np.concatenate(blocks)], {"rows": rows, **facts})

@@ -1,5 +1,6 @@
 """A CNN-HMM after DeepHand (Koller et al. 2016): train on frame labels, align again, and repeat."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,16 +18,19 @@ from signtok.core.report import log
 from signtok.core.settings import HandshapeSettings
 from signtok.core.source import CorpusSource
 from signtok.corpora import read_corpus
+from signtok.corpora.copies import footage_of_files
 from signtok.corpora.images import JUNK
 from signtok.engine.curves import save_curves
 from signtok.engine.loop import Plan, saved_status
 from signtok.engine.team import team
+from signtok.engine.workers import core_count
 from signtok.engine.workspace import Workspace
 from signtok.handshape.alignment import align, flat_start
-from signtok.handshape.fitting import complete_settings, first_network, fit, plan_budget
+from signtok.handshape.fitting import complete_settings, first_network, fit, inherited, plan_budget
 from signtok.handshape.network import HandshapeNetwork
 from signtok.handshape.patches import Patches, clip_patches
 from signtok.handshape.task import HandshapeTask, Labelled, log_probabilities
+from signtok.runtime.devices import cpu_threads
 
 EPOCHS_A_ROUND = (
     0.4  # Neighbouring frames are much alike, and a network that saw all would learn its own errors.
@@ -62,12 +66,18 @@ def refine_handshapes(
     shapes = [np.array([numbers[shape] for shape in sequences[index]]) for index in np.flatnonzero(usable)]
     labels = np.concatenate([flat_start(count, one) for count, one in zip(counts, shapes, strict=True)])
 
-    with workspace.held():
-        identity = digest(patches.identity, labels.tolist(), network.card.model_dump())
+    seen, first_weights = inherited(settings)
+    learned = itertools.compress(clips, usable)
+    seen = seen.with_footage(
+        {"train": (one for clip in learned for one in footage_of_files(clip, ["video"]))}
+    )
+
+    with workspace.held(), cpu_threads(core_count()):
+        identity = digest(patches.identity, labels.tolist(), network.card.identity())
         budget = plan_budget(settings, len(labels), settings.rounds, EPOCHS_A_ROUND)
         if budget.seconds and settings.rounds > 1:
             budget = replace(budget, seconds=budget.seconds * (1 - ALIGNING_COST))
-        budget = workspace.plan(identity, lambda: Plan(1, budget)).budget
+        budget = workspace.plan(identity, first_weights, lambda: Plan(1, budget)).budget
         checkpoints = [
             workspace.folder / f"{number}.checkpoint.safetensors" for number in range(settings.rounds)
         ]
@@ -91,7 +101,7 @@ def refine_handshapes(
             return {}
         with workspace.saving() as folder:
             save_curves(folder, curves, "Round")
-            network.save(folder, network.card)
+            network.save(folder, network.card, seen)
     return {
         "clips": len(shapes),
         "unaligned": [clip.id for clip, used in zip(clips, usable, strict=True) if not used],

@@ -1,23 +1,30 @@
 """From sets of labelled images to a hand-shape network."""
 
+import itertools
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from signtok.core.files import digest
 from signtok.core.handshape import FILES
 from signtok.core.report import duration_text, log
 from signtok.core.settings import HandshapeSettings
 from signtok.core.source import CorpusSource
+from signtok.corpora.images import image_hashes
+from signtok.corpora.seen import SeenClips
 from signtok.engine.curves import save_curves
 from signtok.engine.loop import Plan, saved_status
 from signtok.engine.team import team
+from signtok.engine.workers import core_count
 from signtok.engine.workspace import Workspace
-from signtok.handshape.fitting import complete_settings, first_network, fit, plan_budget
+from signtok.handshape.fitting import complete_settings, first_network, fit, inherited, plan_budget
 from signtok.handshape.patches import image_patches
 from signtok.handshape.sets import class_names, class_numbers, held_out, read_sets, target_patches
 from signtok.handshape.task import HandshapeTask, Labelled, log_probabilities, top_scores
+from signtok.runtime.devices import cpu_threads
 
 
 def train_handshapes(
@@ -40,8 +47,10 @@ def train_handshapes(
     network = first_network(settings, [class_names(images) for images in sets], adapt_to is not None)
 
     # All at once, so that one message lists every unreadable image.
+    pooled = [image for images in sets for image in images]
+    hashes = image_hashes(pooled)
     with team().leader_first():
-        everything = image_patches([image for images in sets for image in images])
+        everything = image_patches(pooled, hashes)
         target = target_patches(adapt_to) if adapt_to else None
     labelled, start = [], 0
     for images, names in zip(sets, network.card.classes, strict=True):
@@ -50,19 +59,29 @@ def train_handshapes(
         )
         start += len(images)
     is_dev = held_out(sets[0], labelled[0].labels)
+    seen, first_weights = inherited(settings)
+    is_trained = np.concatenate([~is_dev, *(one.labels >= 0 for one in labelled[1:])])
+    seen |= SeenClips(images=dict.fromkeys(itertools.compress(hashes, is_trained), "train"))
+    is_scored = is_dev & [seen.images.get(one) != "train" for one in hashes[: len(is_dev)]]
+    seen |= SeenClips(images=dict.fromkeys(itertools.compress(hashes, is_scored), "dev"))
+    if copies := int(is_dev.sum() - is_scored.sum()):
+        log.warning("%d held-out images are copies of training images. Scores leave them out.", copies)
     dev, main = (
-        Labelled(labelled[0].patches.take(part), labelled[0].labels[part]) for part in (is_dev, ~is_dev)
+        Labelled(labelled[0].patches.take(part), labelled[0].labels[part]) for part in (is_scored, ~is_dev)
     )
     others = [
         Labelled(one.patches.take(one.labels >= 0), one.labels[one.labels >= 0]) for one in labelled[1:]
     ]
-    task = HandshapeTask(network.card, [main, *others], dev if is_dev.any() else None, target)
+    task = HandshapeTask(network.card, [main, *others], dev if is_scored.any() else None, target)
 
     began = time.monotonic()
-    with workspace.held():
+    with workspace.held(), cpu_threads(core_count()):
         labels = [one.labels.tolist() for one in task.sets]
-        identity = digest(everything.identity, target and target.identity, labels, network.card.model_dump())
-        budget = workspace.plan(identity, lambda: Plan(1, plan_budget(settings, len(main.labels)))).budget
+        identity = digest(everything.identity, target and target.identity, labels, network.card.identity())
+        content = digest(everything.content, target and target.content, first_weights)
+        budget = workspace.plan(
+            identity, content, lambda: Plan(1, plan_budget(settings, len(main.labels)))
+        ).budget
         checkpoint = workspace.folder / "0.checkpoint.safetensors"
         resumed_from_step = saved_status(checkpoint).step
         log.info(
@@ -73,10 +92,10 @@ def train_handshapes(
         if not team().leads:
             return {}
         scores = top_scores(log_probabilities(network, dev.patches), dev.labels) if task.dev else {}
-        scores["count"] = len(dev.labels)
+        scores |= {"count": len(dev.labels), "seen_in_training": copies}
         with workspace.saving() as folder:
             save_curves(folder, [status.curve])
-            network.save(folder, network.card.model_copy(update={"dev_scores": scores}))
+            network.save(folder, network.card.model_copy(update={"dev_scores": scores}), seen)
     log.info(
         "Fitted in %s. The network and curves.png are in %s", duration_text(time.monotonic() - began), out
     )

@@ -7,7 +7,17 @@ from signtok.metrics.scores import (
     blind_guess,
     quick_score,
     score_texts,
+    score_values,
     shared_words,
 )
 
-__all__ = ["CONVENTIONS", "Convention", "Scores", "blind_guess", "quick_score", "score_texts", "shared_words"]
+__all__ = [
+    "CONVENTIONS",
+    "Convention",
+    "Scores",
+    "blind_guess",
+    "quick_score",
+    "score_texts",
+    "score_values",
+    "shared_words",
+]

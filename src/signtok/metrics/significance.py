@@ -1,26 +1,71 @@
-"""Comparing systems on the same sentences, by the paired bootstrap (Koehn 2004)."""
+"""How far a score can be trusted, and whether two systems differ. Both hold for five sentences too."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from signtok.metrics.scores import RESAMPLES, measures_of
+from signtok.metrics.measures import Measure
+
+RESAMPLES = 1000
+TAIL = 0.025  # On each side of a 95% interval.
 
 
-def resampled(
-    name: str, runs: Sequence[Sequence[str]], references: Sequence[str], convention: str
-) -> np.ndarray:
-    """(resamples,): one score, as the mean over a system's runs. Every system gets the same resamples."""
-    count, scores = len(references), []
-    for hypotheses in runs:
-        rows, compute = measures_of(hypotheses, references, convention)[name]
-        counts, rng = np.array(rows, float), np.random.default_rng(0)
-        totals = (counts[rng.integers(count, size=count)].sum(axis=0) for _ in range(RESAMPLES))
-        scores.append([compute(total.tolist()) for total in totals])
-    return np.mean(scores, axis=0)
+def interval(runs: Sequence[Measure]) -> tuple[float, float]:
+    """For the mean score of one system's runs on the same sentences.
+
+    A plain bootstrap takes it that no sentence is better or worse than those it saw, and so gives five right
+    answers the interval 100 to 100. This Bayesian bootstrap adds one imagined sentence: a perfect one for
+    one end, and a hopeless one for the other (Gaffke's bound). For right or wrong answers it gives
+    the Clopper-Pearson interval, and for many sentences the plain bootstrap's.
+    """
+    rng, count, scores = np.random.default_rng(0), len(runs[0].rows), np.zeros((RESAMPLES, 2))
+    # The imagined sentence's share decides most among few. Its quantiles are steadier than draws would be.
+    shares = 1 - ((np.arange(RESAMPLES) + 0.5) / RESAMPLES) ** (1 / count)
+    for ends, share in zip(scores, shares, strict=True):
+        weights = rng.standard_exponential(count)
+        weights *= count * (1 - share) / weights.sum()
+        for rows, compute, extremes in runs:
+            totals = weights @ rows + count * share * extremes
+            ends += [compute(total) / len(runs) for total in totals.tolist()]
+    value, scores = float(np.mean([run.value for run in runs])), scores.round(9)
+    low, high = np.quantile(scores.min(axis=1), TAIL), np.quantile(scores.max(axis=1), 1 - TAIL)
+    return min(float(low), value), max(float(high), value)  # BLEU's smoothing can put the score outside.
 
 
-def p_value(one: np.ndarray, other: np.ndarray) -> float:
-    """Two-sided: how often the difference between two systems' resamples has the rarer sign."""
-    rarer = min((one >= other).sum(), (one <= other).sum())
-    return min(1.0, 2 * (int(rarer) + 1) / (len(one) + 1))
+def binomial_interval(right: int, count: int) -> tuple[float, float]:
+    """Clopper-Pearson, in percent: what `interval` approaches, without its noise."""
+
+    def lowest(hits: int) -> float:
+        """The share at which so many hits, or more, have the chance `TAIL`."""
+        outcomes, low, high = np.arange(hits, count + 1), 0.0, 1.0
+        ways = factorials[count] - factorials[outcomes] - factorials[count - outcomes]
+        for _ in range(40 if hits else 0):
+            share = (low + high) / 2
+            chance = np.exp(ways + outcomes * math.log(share) + (count - outcomes) * math.log1p(-share)).sum()
+            low, high = (share, high) if chance < TAIL else (low, share)
+        return 100 * low
+
+    factorials = np.array([math.lgamma(number + 1) for number in range(count + 1)])  # Their logarithms.
+    return lowest(right), 100 - lowest(count - right)
+
+
+def p_value(one: Sequence[Measure], other: Sequence[Measure]) -> float:
+    """Two-sided, by approximate randomization: how often swapping sentences between two systems' runs
+    gives as large a difference."""
+    pairs = [(one[at % len(one)], other[at % len(other)]) for at in range(max(len(one), len(other)))]
+    sums = [
+        (ours.rows.sum(axis=0), theirs.rows.sum(axis=0), theirs.rows - ours.rows) for ours, theirs in pairs
+    ]
+    compute, count = one[0].compute, len(one[0].rows)
+
+    def difference(swapped: np.ndarray) -> float:
+        total = 0.0
+        for ours, theirs, gaps in sums:
+            moved = swapped @ gaps
+            total += compute((ours + moved).tolist()) - compute((theirs - moved).tolist())
+        return abs(total)
+
+    rng, seen = np.random.default_rng(0), difference(np.zeros(count))
+    as_large = sum(difference(rng.integers(2, size=count)) >= seen - 1e-9 for _ in range(RESAMPLES))
+    return (as_large + 1) / (RESAMPLES + 1)

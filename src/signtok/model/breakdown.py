@@ -9,6 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from signtok.core.records import Clip
 from signtok.core.translation import Translation
 from signtok.metrics import shared_words
+from signtok.text.scripts import lacks_spaces
 
 Result = tuple[Clip, Translation]
 Groups = dict[str, list[Result]]
@@ -26,9 +27,9 @@ def by_signer(results: Sequence[Result]) -> Groups:
 
 
 def by_length(results: Sequence[Result]) -> Groups:
-    """Quartiles of the reference's length: in words, or in characters where most are single words."""
+    """Quartiles of the reference's length: in words, or in characters where spaces part no words."""
     lengths, unit = np.array([len(clip.text.split()) for clip, _ in results]), "words"
-    if np.median(lengths) < 2:
+    if np.median(lengths) < 2 or lacks_spaces([clip.text for clip, _ in results]):
         lengths, unit = np.array([len(clip.text) for clip, _ in results]), "characters"
     tops = np.unique(np.quantile(lengths, np.linspace(0, 1, LENGTH_GROUPS + 1)[1:], method="lower"))
     places, groups = np.searchsorted(tops, lengths), {}

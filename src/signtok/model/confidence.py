@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from signtok.core.settings import SearchSettings
-from signtok.core.translation import Alternative, Doubt
+from signtok.core.translation import Alternative, Doubt, without_marks
 from signtok.metrics import shared_words
 from signtok.model.ensemble import Ensemble, Reading
 from signtok.search import Hypothesis
@@ -63,7 +63,7 @@ class Candidates:
         self.shares = np.exp(scores - np.logaddexp.reduce(scores))
 
     def text(self, hypothesis: Hypothesis) -> str:
-        return self.ensemble.vocabulary.decode(hypothesis.units)
+        return without_marks(self.ensemble.vocabulary.decode(hypothesis.units))
 
     def rivals(self) -> Sequence[Hypothesis]:
         """The likeliest others. Different subwords can spell one sentence, which counts once."""
@@ -86,7 +86,11 @@ class Candidates:
     def judge(self, calibration: Calibration, length: float) -> Verdict:
         """`length` is the clip's, as a multiple of the longest training clip's."""
         confidence = calibration.confidence(self.evidence(self.best))
-        doubt: Doubt | None = "low confidence" if confidence < calibration.unsure_below else None
+        # A model of format 1 may have learned the mark as a word, from lines that were unsure.
+        wrote_mark = self.text(self.best) != self.ensemble.vocabulary.decode(self.best.units)
+        doubt: Doubt | None = (
+            "low confidence" if wrote_mark or confidence < calibration.unsure_below else None
+        )
         excess = max(self.reading.strangeness, length / TOO_LONG)
         trust = 1.0
         if excess > 1:

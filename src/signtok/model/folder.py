@@ -12,10 +12,11 @@ from safetensors import SafetensorError
 from safetensors.torch import load_model
 from torch import nn
 
-from signtok.core.folders import opened_card
+from signtok.core.folders import SEEN, opened_card
 from signtok.core.outputs import atomic_write, located, write_json
 from signtok.core.settings import LATER_TRACKER_SETTINGS, Settings, TokenizerSettings
 from signtok.core.tokens import Span
+from signtok.corpora.seen import SeenClips, read_seen
 from signtok.model.confidence import Calibration
 from signtok.model.ensemble import Ensemble
 from signtok.model.familiarity import Familiarity
@@ -26,10 +27,10 @@ from signtok.search.ngram import NgramModel
 from signtok.text import Vocabulary
 from signtok.translators import build_translator
 
-FORMAT = 1
+FORMAT = 2  # Format 1 has no seen.json.
 CARD, VOCABULARY, WEIGHTS = "model.json", "vocabulary.json", "weights.safetensors"
 FAMILIARITY, RECOGNIZER = "familiarity.safetensors", "recognizer.safetensors"
-FILES = (CARD, VOCABULARY, WEIGHTS, FAMILIARITY, RECOGNIZER, "tokenizer-[0-9]*.safetensors")
+FILES = (CARD, SEEN, VOCABULARY, WEIGHTS, FAMILIARITY, RECOGNIZER, "tokenizer-[0-9]*.safetensors")
 
 
 class Card(BaseModel):
@@ -49,7 +50,8 @@ class Card(BaseModel):
     familiar_within: float | None = None  # The limit of `Familiarity`, if the model has one.
 
 
-def save_folder(folder: Path, card: Card, ensemble: Ensemble) -> None:
+def save_folder(folder: Path, card: Card, ensemble: Ensemble, seen: SeenClips) -> None:
+    seen.save(folder)
     save_weights(nn.ModuleList(ensemble.members), folder / WEIGHTS)
     if ensemble.familiarity:
         ensemble.familiarity.save(folder / FAMILIARITY)
@@ -88,11 +90,13 @@ def _files_of(tokenizer: TokenizerSettings, number: int) -> dict[str, str]:
     return files | ({"recognizer": RECOGNIZER} if tokenizer.kind == "glosses" else {})
 
 
-def load_folder(folder: Path, device: str | None) -> tuple[Card, Ensemble]:
+def load_folder(folder: Path, device: str | None) -> tuple[Card, Ensemble, bytes]:
+    """The last is the content of seen.json, which translating need not wait to have parsed."""
     with opened_card(folder, CARD, FORMAT, "train", SafetensorError) as fields:
         card = Card.model_validate(_migrated(fields))
         card = card.model_copy(update={"settings": portable(card.settings, folder.absolute())})
         _check_files(card, folder)
+        seen = read_seen(folder, card.format, card.splits)
         vocabularies = json.loads(located(folder, VOCABULARY).read_bytes())
         text, symbols = vocabularies["text"], vocabularies["symbols"]
         vocabulary, shape = Vocabulary(**text), card.settings.translator
@@ -111,8 +115,10 @@ def load_folder(folder: Path, device: str | None) -> tuple[Card, Ensemble]:
         )
     chosen = choose_device(device or card.settings.training.later_device)
     members = [member.to(chosen).eval() for member in members]
-    return card, Ensemble(
-        members, source, vocabulary, card.settings.training.label_smoothing, ngrams, familiarity
+    return (
+        card,
+        Ensemble(members, source, vocabulary, card.settings.training.label_smoothing, ngrams, familiarity),
+        seen,
     )
 
 

@@ -14,22 +14,32 @@ from signtok.core.report import log
 from signtok.core.source import CorpusLike
 from signtok.core.tokens import Span, Tokens
 from signtok.core.translation import Translation
-from signtok.corpora import corpus_files, read_corpus, select_split
+from signtok.corpora import corpus_files, read_corpus
 from signtok.corpora.inputs import BoxLike, Time, clip_of
-from signtok.corpora.splits import with_splits
+from signtok.corpora.seen import (
+    SeenClips,
+    clips_to_score,
+    copied_from_training,
+    flatters,
+    require_unseen,
+    with_remembered_splits,
+)
+from signtok.corpora.splits import split_name
 from signtok.corpora.table import tidy
-from signtok.metrics import quick_score, score_texts
+from signtok.metrics import quick_score, score_texts, score_values
 from signtok.metrics.scores import check_convention
 from signtok.model.confidence import Candidates
 from signtok.model.ensemble import Ensemble
 from signtok.model.folder import FILES, Card, load_folder
 from signtok.tokenizers import Tokenizer, build_tokenizer, tokenize_clips
+from signtok.tokenizers.footage import footage_in, footage_of
 
 
 @dataclass(frozen=True, repr=False)
 class Model:
     card: Card
     ensemble: Ensemble
+    seen_json: bytes
     folder: Path
 
     @classmethod
@@ -78,6 +88,7 @@ class Model:
     ) -> dict[str, Any]:
         """Scores with their intervals; under `blind`, those of a guess that ignores the signing.
 
+        Clips that the model has seen are left out, unless `split` says that they are train or dev clips.
         `report` names an HTML file to write, with scores by signer and length, and the worst clips.
         """
         check_convention(convention)
@@ -87,16 +98,18 @@ class Model:
             )
         every = read_corpus(corpus)
         check_outputs([Path(report)] if report else [], corpus_files(corpus, every), overwrite)
-        clips = select_split(self._with_saved_splits(every, split), split, corpus)
-        tokens = tokenize_clips(self.tokenizer, clips)
+        split = split_name(split)
+        clips, tokens, seen_count = self._unseen(every, split, corpus)
         translations = self.translate_tokens(clips, tokens)
-        if unseen := [one.input for one in translations if one.text is None]:
-            log.warning("%d clips show no signer and count as wrong, such as '%s'.", len(unseen), unseen[0])
+        if empty := [one.input for one in translations if one.text is None]:
+            log.warning("%d clips show no signer and count as wrong, such as '%s'.", len(empty), empty[0])
         references = [clip.text for clip in clips]
-        blind = score_texts([self.card.blind_guess] * len(clips), references, convention)
+        blind = score_values([self.card.blind_guess] * len(clips), references, convention)
         scores = score_texts([one.text or "" for one in translations], references, convention).to_json() | {
-            "no_signer": len(unseen),
-            "blind": {"text": self.card.blind_guess, **blind.values},
+            "split": split,
+            "seen_in_training": seen_count,
+            "no_signer": len(empty),
+            "blind": {"text": self.card.blind_guess, **blind},
             "translations": [
                 {"id": clip.id, "hypothesis": one.text or "", "reference": clip.text}
                 for clip, one in zip(clips, translations, strict=True)
@@ -106,7 +119,7 @@ class Model:
         if first.kind == "glosses" and all(
             glosses := [clip.columns.get(first.column.lower(), "") for clip in clips]
         ):
-            scores["gloss_wer"] = quick_score("wer", [" ".join(one.values) for one in tokens], glosses)
+            scores["gloss_wer"] = quick_score("gloss_wer", [" ".join(one.values) for one in tokens], glosses)
         if report:
             from signtok.model.report import write_report  # Translating should not wait for this import.
 
@@ -143,9 +156,17 @@ class Model:
             translations.append(translation)
         return translations
 
+    def seen_in(self, clip: Clip) -> str | None:
+        """The split in which this model, or one that it came from, had the clip."""
+        return self.seen.split_of(clip.id, footage_of(self.tokenizer, clip))
+
     @cached_property
     def tokenizer(self) -> Tokenizer:
         return build_tokenizer(self.card.settings.tokenizers, self.ensemble.device.type)
+
+    @cached_property
+    def seen(self) -> SeenClips:
+        return SeenClips.parse(self.seen_json, self.folder)
 
     @property
     def files(self) -> list[Path]:
@@ -177,18 +198,25 @@ class Model:
             )
         return Clip(id=symbols, columns={column: tidy(symbols)})
 
-    def _with_saved_splits(self, clips: list[Clip], split: str) -> list[Clip]:
-        """Where training made the split, the same clips must stay held out."""
-        saved = self.card.splits
-        if not any(clip.id in saved for clip in clips):
-            return clips
-        if clips[0].split:
-            held_out = [clip.id for clip in clips if clip.split == "train" and saved.get(clip.id) == "dev"]
-            return with_splits(clips, dict.fromkeys(held_out, "dev"))
-        log.info("The corpus has no 'split' column, so the split saved with the model is used")
-        if (new := sum(clip.id not in saved for clip in clips)) and split != "all":
-            log.warning("%d clips were added after training. Score them with --split new.", new)
-        return with_splits(clips, {clip.id: saved.get(clip.id, "new") for clip in clips})
+    def _unseen(
+        self, every: list[Clip], split: str, corpus: CorpusLike
+    ) -> tuple[list[Clip], list[Tokens], int]:
+        """The clips that may be scored, their tokens, and how many are left out."""
+        seen, known = self.seen, dict[str, str | None]()
+
+        def seen_in(clip: Clip) -> str | None:
+            if clip.id not in known:
+                known[clip.id] = self.seen_in(clip)
+            return known[clip.id]
+
+        asked = clips_to_score(every, split, corpus, seen_in)
+        # Where a model does not know all that it saw, the corpus's own training clips stand in.
+        copies = {} if seen.is_complete else copied_from_training(with_remembered_splits(every, seen_in))
+        clips = [clip for clip in asked if not flatters(seen_in(clip), split) and clip.id not in copies]
+        pairs = zip(clips, tokenize_clips(self.tokenizer, clips), strict=True)
+        kept = [pair for pair in pairs if not flatters(seen.split_of(pair[0].id, footage_in(pair[1])), split)]
+        require_unseen(len(kept), len(asked), corpus, split)
+        return [clip for clip, _ in kept], [tokens for _, tokens in kept], len(asked) - len(kept)
 
 
 def check_spans(clips: Sequence[Clip], tokens: Sequence[Tokens], spans: tuple[Span, ...]) -> None:

@@ -16,6 +16,7 @@ from signtok.model import breakdown
 from signtok.model.breakdown import Groups, Result
 from signtok.model.filmstrip import filmstrip
 from signtok.model.pages import Html, table, tag, write_page
+from signtok.text.scripts import lacks_spaces
 
 WORST_CLIPS = 12
 SCORES = {key: SCORE_NAMES[key] for key in ("bleu4", "chrf", "rouge_l", "exact", "wer", "cer")}
@@ -50,6 +51,9 @@ def write_report(
         tag(
             "p",
             f"{len(results)} clips, of which {unsure} are unsure and {scores['no_signer']} show no signer.",
+            f" {scores['seen_in_training']} more were seen in training, and are left out."
+            if scores["seen_in_training"]
+            else "",
         ),
         tag("h2", "Scores"),
         tag("p", "Lower is better for WER and CER. Under each score is its 95% interval."),
@@ -111,8 +115,8 @@ def _clip(result: Result, symbols_column: str | None) -> Html:
 
 
 def _marked(text: str, other: str) -> list[str]:
-    """`text`, with marks on the words that `other` lacks; or on the characters, if both are one word."""
-    space = " " if " " in text + other else ""
+    """`text`, with marks on the words that `other` lacks; or on characters, where spaces part no words."""
+    space = " " if " " in text + other and not lacks_spaces([text, other]) else ""
     own, others = (one.split() if space else list(one) for one in (text, other))
     parts = []
     for edit in Levenshtein.opcodes(own, others):

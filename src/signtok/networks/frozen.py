@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from signtok.core.files import file_digest
+from signtok.core.files import check_unchanged, file_digest
 from signtok.runtime.compiled import compile_once, load_openvino
 from signtok.store import Store
 
@@ -56,6 +56,7 @@ class FrozenNetwork:
     def module(self) -> Any:
         from signtok.networks.backbones import Backbone
 
+        check_unchanged(self.weights, self.digest)
         return (
             Backbone(self.backbone, self.size, self.in_time).load(self.weights).eval().requires_grad_(False)
         )

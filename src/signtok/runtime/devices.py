@@ -40,9 +40,9 @@ def _gpu_fault() -> str:
 
 
 @contextmanager
-def cpu_threads(count: int) -> Iterator[None]:
+def cpu_threads(most: int) -> Iterator[None]:
     before = torch.get_num_threads()
-    torch.set_num_threads(count)
+    torch.set_num_threads(min(most, before))
     try:
         yield
     finally:

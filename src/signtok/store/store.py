@@ -3,11 +3,12 @@
 import os
 import re
 import shutil
+import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import platformdirs
@@ -17,6 +18,7 @@ from signtok.core.outputs import atomic_write
 from signtok.store.arrays import StoredArray
 
 SHELVES = ("tracks", "tokens", "unpacked", "hands", "networks", "hashes")
+SAMPLES, SAMPLE_BYTES = 8, 16_384
 
 
 def _default_root() -> Path:
@@ -46,7 +48,7 @@ class Store:
         return self._path(shelf, key + suffix)
 
     def content_hash(self, path: Path) -> str:
-        """Of a file, or of the files in a folder. Remembered while sizes and times stay the same."""
+        """Of a file, or of the files in a folder. Remembered while nothing shows a change."""
         if remembered := self.remembered_hash(path):
             return remembered
         memo, files = self._memo(path), _files(path)
@@ -86,14 +88,35 @@ class Store:
         return self._shelf(shelf) / name[:2] / name
 
     def _memo(self, path: Path) -> Path:
-        return self._path("hashes", digest(str(path.resolve()), stamps(path)))
+        return self._path("hashes", digest(str(path.resolve()), change_stamp(path)))
 
 
-def stamps(path: Path) -> tuple[tuple[str, int, int, int], ...]:
-    """Change when the file, or a file in the folder, does."""
-    # The inode catches a file that was swapped for another of the same size and time.
+class Stamp(NamedTuple):
+    """A file's size and time can be kept while its content changes, as `cp -p` and `tar` do."""
+
+    name: str
+    size: int
+    modified: int
+    inode: int
+    changed: int  # The system's own time of any change, which no program can set.
+
+
+def file_stamps(path: Path) -> list[Stamp]:
+    """Of a file, or of each file in a folder."""
     stats = [(file.name, file.stat()) for file in _files(path)]
-    return tuple((name, stat.st_size, stat.st_mtime_ns, stat.st_ino) for name, stat in stats)
+    return [Stamp(name, one.st_size, one.st_mtime_ns, one.st_ino, one.st_ctime_ns) for name, one in stats]
+
+
+def change_stamp(path: Path) -> str:
+    """Changes when the file, or a file in the folder, does."""
+    stamps, checksum, is_folder = file_stamps(path), 0, path.is_dir()
+    # Windows and FAT keep no time of change, so a few stretches are read too, or all of a small file.
+    for stamp in stamps[:: 1 + len(stamps) // SAMPLES]:
+        with (path / stamp.name if is_folder else path).open("rb") as file:
+            for start in [0] if is_folder else range(0, stamp.size, max(stamp.size // SAMPLES, SAMPLE_BYTES)):
+                file.seek(start)
+                checksum = zlib.crc32(file.read(SAMPLE_BYTES), checksum)
+    return digest(stamps, checksum)
 
 
 def _files(path: Path) -> list[Path]:

@@ -4,10 +4,9 @@ import csv
 import html
 import io
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 
-from signtok.core.translation import NO_SIGNER, UNSURE_MARK, Piece, Translation
+from signtok.core.translation import Piece, Translation, without_marks
 
 JOINER = "\u2060"  # Invisible, and of no width.
 # SRT has no escapes. Players act on <tags>, {overrides}, \N and &entities;, and parsers on an arrow.
@@ -49,8 +48,8 @@ def vtt_lines(translations: Iterable[Translation]) -> Iterator[str]:
 
 def is_label(translation: Translation) -> bool:
     """Whether a model may learn from it. A line with a mark is a guess, whoever put the mark there."""
-    line = _bare(translation.line)
-    return bool(line) and not any(_bare(mark) in line for mark in (UNSURE_MARK, NO_SIGNER))
+    line = one_line(translation.line)
+    return any(letter.isprintable() and letter != " " for letter in line) and without_marks(line) == line
 
 
 def corpus_rows(translations: Iterable[Translation]) -> str:
@@ -59,12 +58,6 @@ def corpus_rows(translations: Iterable[Translation]) -> str:
     rows = [(as_cell(one.input), one.start, one.end, as_cell(one_line(one.line))) for one in labels]
     csv.writer(table, quoting=csv.QUOTE_NONNUMERIC).writerows([("video", "start", "end", "text"), *rows])
     return "\ufeff" + table.getvalue()
-
-
-def _bare(text: str) -> str:
-    """Without spaces, invisible characters, case or width, in all of which a typed mark may differ."""
-    plain = unicodedata.normalize("NFKC", one_line(text)).casefold()
-    return "".join(letter for letter in plain if unicodedata.category(letter) not in ("Zs", "Cf"))
 
 
 def _cues(translations: Iterable[Translation], point: str, escape: Callable[[str], str]) -> Iterator[str]:

@@ -35,6 +35,10 @@ def tracking_work(frames: float) -> Work:
 
 class Tokenizer(Protocol):
     @property
+    def columns(self) -> tuple[str, ...]:
+        """Those of a corpus whose files it can read."""
+
+    @property
     def fingerprint(self) -> str:
         """Changes whenever weights or settings would change the tokens."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from signtok.core.errors import SigntokError
-from signtok.core.files import digest, file_digest
+from signtok.core.files import check_unchanged, digest, file_digest
 from signtok.core.records import Clip
 from signtok.core.tokens import Tokens
 from signtok.networks.recognizer import Recognizer
@@ -21,9 +21,17 @@ class Glosses:
     frames: Tokenizer
     recognizer: Path
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.frames.columns
+
     @cached_property
     def fingerprint(self) -> str:
-        return digest("Glosses", 1, self.frames.fingerprint, file_digest(self.recognizer))
+        return digest("Glosses", 1, self.frames.fingerprint, self._digest)
+
+    @cached_property
+    def _digest(self) -> str:
+        return file_digest(self.recognizer)
 
     def ready(self, clip: Clip, store: Store) -> Tokens | None:
         tokens = self.frames.ready(clip, store)
@@ -36,7 +44,7 @@ class Glosses:
         return self.read(self.frames.tokenize(clip, store))
 
     def read(self, tokens: Tokens) -> Tokens:
-        recognizer = _load(self.recognizer, self.fingerprint)
+        recognizer = _load(self.recognizer, self._digest)
         if tokens.spans != recognizer.source.spans:
             raise SigntokError(
                 "its tokens are not those that the recognizer was trained on. Make them alike."
@@ -46,5 +54,6 @@ class Glosses:
 
 
 @cache
-def _load(path: Path, fingerprint: str) -> Recognizer:
+def _load(path: Path, expected: str) -> Recognizer:
+    check_unchanged(path, expected)
     return Recognizer.load(path)

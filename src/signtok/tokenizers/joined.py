@@ -32,6 +32,10 @@ class Joined:
     tokenizers: Sequence[Tokenizer]
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(column for tokenizer in self.tokenizers for column in tokenizer.columns))
+
+    @property
     def fingerprint(self) -> str:
         return digest([tokenizer.fingerprint for tokenizer in self.tokenizers])
 

@@ -17,6 +17,7 @@ SPANS = (Span("symbols", "symbols", 1),)
 @dataclass(frozen=True)
 class Symbols:
     column: str
+    columns = ()
 
     @property
     def fingerprint(self) -> str:

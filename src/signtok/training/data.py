@@ -1,9 +1,10 @@
 """A corpus as training needs it: split, checked and tokenized."""
 
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -15,10 +16,14 @@ from signtok.core.settings import Settings, TokenizerSettings
 from signtok.core.source import CorpusLike
 from signtok.core.tokens import Tokens
 from signtok.corpora import assign_splits, read_corpus, select_split
+from signtok.corpora.copies import Footage
+from signtok.corpora.seen import SeenClips, flatters
 from signtok.corpora.splits import with_splits
-from signtok.model.model import check_spans
-from signtok.tokenizers import build_tokenizer, frames_for, tokenize_clips, with_default_kinds
+from signtok.model.model import Model, check_spans
+from signtok.tokenizers import Tokenizer, build_tokenizer, frames_for, tokenize_clips, with_default_kinds
+from signtok.tokenizers.footage import footage_in, footage_of
 from signtok.tokenizers.pixels import Crops
+from signtok.training import format_1
 from signtok.training.task import Example
 
 CAN_SPARE_DEV = 30  # Training clips.
@@ -27,18 +32,26 @@ CAN_SPARE_DEV = 30  # Training clips.
 @dataclass(frozen=True)
 class Data:
     train: list[Example]
-    dev: list[Example]
+    all_dev: list[Example]
     tokenizers: list[TokenizerSettings]
     fingerprint: str
     made_splits: dict[str, str]
+    seen: SeenClips
     from_poses: bool = False
+
+    @property
+    def dev(self) -> list[Example]:
+        return [example for example in self.all_dev if not example.is_copy]
 
     def sketch(self) -> str:
         """Covers enough of each example to tell whether an interrupted run had the same ones."""
-        rows = [
-            (one.text, one.gloss, len(one.tokens), _checksum(one.tokens)) for one in self.train + self.dev
-        ]
+        examples = self.train + self.all_dev
+        rows = [(one.text, one.gloss, len(one.tokens), _checksum(one.tokens)) for one in examples]
         return digest(self.fingerprint, len(self.train), rows)
+
+    def content(self) -> str:
+        """Changes with any byte of the clips that are learned from."""
+        return digest([sorted(one.content for one in self.seen.footage[split]) for split in ("train", "dev")])
 
     @property
     def needs_recognizer(self) -> bool:
@@ -55,13 +68,15 @@ def _lacks_recognizer(tokenizers: Sequence[TokenizerSettings]) -> bool:
     return len(tokenizers) == 1 and tokenizers[0].kind == "glosses" and not tokenizers[0].recognizer
 
 
-def prepare_data(corpus: CorpusLike, asked: Settings, settled: list[TokenizerSettings] | None = None) -> Data:
+def prepare_data(
+    corpus: CorpusLike, asked: Settings, base: Model | None = None, as_format_1: bool = False
+) -> Data:
     """Test clips are tokenized too, so that their faults show now and not after training.
 
-    `settled` are the tokenizers of a model, which then take the place of those asked for.
+    With `base`, that model's tokenizers take the place of those asked for.
     """
-    clips, made_splits = read_splits(corpus, asked.training.split_seed)
-    tokenizers = settled or with_default_kinds(asked.tokenizers, clips)
+    clips, made_splits = read_splits(corpus, asked.training.split_seed, base, as_format_1)
+    tokenizers = base.card.settings.tokenizers if base else with_default_kinds(asked.tokenizers, clips)
     column = tokenizers[0].column.lower()
     if _lacks_recognizer(tokenizers):
         check_glosses(clips, column, corpus)
@@ -71,9 +86,11 @@ def prepare_data(corpus: CorpusLike, asked: Settings, settled: list[TokenizerSet
     tokens = tokenize_clips(tokenizer, clips)
     check_spans(clips, tokens, Counter(one.spans for one in tokens).most_common(1)[0][0])
     _report_empty_clips(clips, tokens, corpus)
+    seen = base.seen if base else _seen_by(tokenizers)
+    seen, copies = _remember(seen, clips, tokens, tokenizer, with_test="test" in made_splits.values())
     train, dev = (
         [
-            Example(one, clip.text, clip.columns.get(column, ""))
+            Example(one, clip.text, clip.columns.get(column, ""), clip.id in copies)
             for clip, one in zip(clips, tokens, strict=True)
             if clip.split == split
         ]
@@ -82,7 +99,40 @@ def prepare_data(corpus: CorpusLike, asked: Settings, settled: list[TokenizerSet
     from_poses = all(clip.pose for clip in clips) and any(
         "keypoints" in (one.kind, one.reads) for one in tokenizers
     )
-    return Data(train, dev, tokenizers, tokenizer.fingerprint, made_splits, from_poses)
+    return Data(train, dev, tokenizers, tokenizer.fingerprint, made_splits, seen, from_poses)
+
+
+def _seen_by(tokenizers: Sequence[TokenizerSettings]) -> SeenClips:
+    """A recognizer, or a refined hand-shape network, has learned from clips too."""
+    files = [Path(path) for one in tokenizers for path in (one.weights, one.recognizer) if path]
+    seen = SeenClips()
+    for file in files:
+        seen |= SeenClips.beside(file).model_copy(update={"images": {}})
+    return seen
+
+
+def _remember(
+    seen: SeenClips, clips: Sequence[Clip], tokens: Sequence[Tokens], tokenizer: Tokenizer, with_test: bool
+) -> tuple[SeenClips, set[str]]:
+    """What the new model will have seen, and the ids of the held-out clips that are part of that."""
+    footage = [footage_of(tokenizer, clip) + footage_in(one) for clip, one in zip(clips, tokens, strict=True)]
+    by_split = defaultdict[str, list[Footage]](list)
+    for clip, own in zip(clips, footage, strict=True):
+        by_split[str(clip.split)] += own
+    seen = seen.with_footage(by_split if with_test else by_split | {"test": []})
+    copies = [
+        clip
+        for clip, own in zip(clips, footage, strict=True)
+        if clip.split != "train" and flatters(seen.split_of(clip.id, own), clip.split)
+    ]
+    for split, count in Counter(clip.split for clip in copies).items():
+        example = next(clip for clip in copies if clip.split == split)
+        message = (
+            f"{count} of the {split} clips, such as '{example.id}', are copies of clips that the model "
+            "learns from. Scores leave them out."
+        )
+        log.warning("%s", example.problem(message))
+    return seen, {clip.id for clip in copies}
 
 
 def check_glosses(clips: Sequence[Clip], column: str, corpus: CorpusLike) -> None:
@@ -100,16 +150,26 @@ def check_glosses(clips: Sequence[Clip], column: str, corpus: CorpusLike) -> Non
     )
 
 
-def read_splits(corpus: CorpusLike, seed: int) -> tuple[list[Clip], dict[str, str]]:
+def read_splits(
+    corpus: CorpusLike, seed: int, base: Model | None = None, as_format_1: bool = False
+) -> tuple[list[Clip], dict[str, str]]:
     """The clips, each with its split, and the splits that had to be made."""
+
+    def hold_out(clips: Sequence[Clip], *names: str) -> dict[str, str]:
+        if as_format_1:
+            return format_1.made_splits(clips, seed)
+        # What the first model was trained on could score nothing.
+        trained = {clip.id for clip in clips if base and base.seen_in(clip) == "train"}
+        return assign_splits(clips, seed, names, trained)
+
     clips, made = read_corpus(corpus), {}
     if clips[0].split is None:
-        made = assign_splits(clips, seed)
         log.info("%s has no 'split' column, so a seeded split is made and saved with the model", corpus)
+        made = hold_out(clips, "test", "dev")
     elif all(clip.split != "dev" for clip in clips):
         train = select_split(clips, "train", corpus)
         if len(train) >= CAN_SPARE_DEV:
-            made = {name: split for name, split in assign_splits(train, seed).items() if split == "dev"}
+            made = {name: split for name, split in hold_out(train, "dev").items() if split == "dev"}
             log.info("%s has no dev clips, so %d training clips are held out as dev", corpus, len(made))
     clips = with_splits(clips, made)
     select_split(clips, "train", corpus)
@@ -118,7 +178,9 @@ def read_splits(corpus: CorpusLike, seed: int) -> tuple[list[Clip], dict[str, st
     if strange := sorted(map(str, counts.keys() - {"train", "dev", "test"})):
         log.warning("Training uses only 'train' and 'dev', not: %s.", ", ".join(strange))
     if not counts["dev"]:
-        log.warning("There are too few clips to hold any out, so there will be no dev scores.")
+        log.warning(
+            "There are too few new and distinct clips to hold any out, so there will be no dev scores."
+        )
     return clips, made
 
 

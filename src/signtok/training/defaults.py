@@ -9,6 +9,7 @@ import numpy as np
 from signtok.core.config import with_defaults
 from signtok.core.settings import Settings
 from signtok.text import Vocabulary
+from signtok.text.scripts import ScriptCounts, lacks_spaces, word_count
 from signtok.training.task import Example
 
 FEWEST_STEPS = 500
@@ -26,6 +27,14 @@ SPELLING = {"augment.time_mask": 0, "augment.drop_hand": 0, "augment.speed": 0.1
 
 
 def choose_unit(sentences: Sequence[str]) -> str:
+    if not lacks_spaces(sentences):
+        return unit_for_words(sentences)
+    # A Han character means something by itself. A letter of Thai does not.
+    counts = ScriptCounts.of(" ".join(sentences))
+    return "char" if counts.han + counts.kana > counts.abugida else "subword"
+
+
+def unit_for_words(sentences: Sequence[str]) -> str:
     """By how often a new sentence will hold an unseen word, which the share of one-off words estimates."""
     counts = Counter(word for sentence in sentences for word in sentence.split())
     unseen = sum(count == 1 for count in counts.values()) / counts.total()
@@ -34,17 +43,22 @@ def choose_unit(sentences: Sequence[str]) -> str:
     return "subword" if unseen > 0.1 or len(counts) > 5000 else "word"
 
 
+def subwords_for(words: float) -> int:
+    """Few enough that each is seen several times."""
+    return int(np.clip(words / 10, 100, 4000))
+
+
 def choose_metric(sentences: Sequence[str], unit: str) -> str:
     """What dev is judged by. BLEU-4 needs sentences of some length."""
-    if np.mean([len(sentence.split()) for sentence in sentences]) >= 6:
+    if word_count(sentences) >= 6 * len(sentences):
         return "bleu4"
     return "cer" if unit == "char" else "wer"
 
 
 def complete_settings(settings: Settings, examples: Sequence[Example]) -> tuple[Settings, Vocabulary]:
     sentences = [example.text for example in examples]
-    # Few enough subwords that each is seen several times.
-    subwords = int(np.clip(sum(len(sentence.split()) for sentence in sentences) / 10, 100, 4000))
+    # Repeats of a sentence would let its phrases pass for common words.
+    subwords = subwords_for(word_count(sorted(set(sentences)) if lacks_spaces(sentences) else sentences))
     settings = with_defaults(settings, {"text": {"unit": choose_unit(sentences), "subwords": subwords}})
     vocabulary = Vocabulary.learn(sentences, settings.text.unit, settings.text.subwords)
     units = np.array([len(vocabulary.encode(sentence)) for sentence in sentences])

@@ -29,10 +29,10 @@ def workers_for(members: int, device: torch.device) -> int:
 
 
 def threads_for(task: TranslationTask) -> int:
-    """For what this process computes itself."""
+    """The most that this process uses for what it computes itself."""
     is_small = not task.source.pictures and task.settings.translator.width <= SMALL_WIDTH
     # A small network's threads mostly wait. If they spin meanwhile, they stall a busy machine.
-    return 1 if is_small and threads_spin() else min(torch.get_num_threads(), core_count())
+    return 1 if is_small and threads_spin() else core_count()
 
 
 def make_plan(task: TranslationTask, device: torch.device, began: float) -> Plan:

@@ -46,7 +46,7 @@ class RecognitionTask(TranslationTask):
     def validate(self, recognizer: Any) -> dict[str, float]:
         clips = self.curve_clips
         glosses = [recognizer.read(one.tokens) for one in clips]
-        return {"dev_wer": quick_score("wer", glosses, [one.text for one in clips])} if clips else {}
+        return {"dev_wer": quick_score("gloss_wer", glosses, [one.text for one in clips])} if clips else {}
 
 
 def through_recognizer(
@@ -60,7 +60,9 @@ def through_recognizer(
     useful = useful_epochs(len(task.batches(np.random.default_rng(0))), framed=True)
     seconds = training.minutes and 60 * training.minutes * TIME_SHARE - (time.monotonic() - began)
     budget = Budget(training.epochs or (None if training.steps else useful), training.steps, seconds)
-    budget = own.plan(digest(data.sketch(), task.settings.model_dump()), lambda: Plan(1, budget)).budget
+    budget = own.plan(
+        digest(data.sketch(), task.settings.model_dump()), data.content(), lambda: Plan(1, budget)
+    ).budget
     checkpoint, path = own.folder / "0.checkpoint.safetensors", own.folder / "recognizer.safetensors"
     result = {"resumed_from_step": saved_status(checkpoint).step}
 
@@ -82,11 +84,14 @@ def through_recognizer(
     glosses = build_tokenizer(tokenizers, device.type)
     assert isinstance(glosses, Glosses)
     train, dev = (
-        [replace(one, tokens=glosses.read(one.tokens)) for one in part] for part in (data.train, data.dev)
+        [replace(one, tokens=glosses.read(one.tokens)) for one in part] for part in (data.train, data.all_dev)
     )
-    data = replace(data, train=train, dev=dev, tokenizers=tokenizers, fingerprint=glosses.fingerprint)
+    data = replace(data, train=train, all_dev=dev, tokenizers=tokenizers, fingerprint=glosses.fingerprint)
+    dev = data.dev
     read = [" ".join(one.tokens.values) for one in dev]
-    return data, result | ({"gloss_wer": quick_score("wer", read, [one.gloss for one in dev])} if dev else {})
+    return data, result | (
+        {"gloss_wer": quick_score("gloss_wer", read, [one.gloss for one in dev])} if dev else {}
+    )
 
 
 def _task(data: Data, asked: Settings) -> RecognitionTask:

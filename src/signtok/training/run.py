@@ -3,13 +3,15 @@
 import math
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from signtok.core.files import digest
+from signtok.core.files import digest, file_digest
+from signtok.core.outputs import located
 from signtok.core.report import duration_text, log
 from signtok.core.settings import SearchSettings, Settings
 from signtok.core.source import CorpusLike
@@ -17,14 +19,15 @@ from signtok.corpora import corpus_files
 from signtok.engine.curves import save_curves
 from signtok.engine.loop import Plan
 from signtok.engine.team import join_team, team
-from signtok.engine.workspace import Workspace
+from signtok.engine.workspace import OtherRun, Workspace
 from signtok.metrics import blind_guess, score_texts
 from signtok.model.confidence import Calibration
-from signtok.model.folder import FILES, Card, portable, save_folder
+from signtok.model.folder import FILES, WEIGHTS, Card, portable, save_folder
 from signtok.model.model import Model
 from signtok.networks.source import SourceFormat
 from signtok.runtime.devices import choose_device, cpu_threads, fast_dtype
 from signtok.text import Vocabulary
+from signtok.training import format_1
 from signtok.training.calibration import calibrate, with_familiarity
 from signtok.training.data import Data, prepare_data
 from signtok.training.defaults import choose_metric, complete_settings
@@ -51,12 +54,21 @@ def train_model(
     inputs = [config, *corpus_files(corpus, []), *named, *(base.files if base else [])]
     workspace = Workspace(out, overwrite, FILES, inputs)
     workspace.check()
+    if workspace.holds_format_1():
+        with suppress(OtherRun):
+            return _train(corpus, replace(workspace, only_resumes=True), asked, base)
+    return _train(corpus, workspace, asked, base)
+
+
+def _train(corpus: CorpusLike, workspace: Workspace, asked: Settings, base: Model | None) -> dict[str, Any]:
     device = choose_device(asked.training.device)
     join_team(device)
     fine = FineTuning(base) if base else None
     asked = fine.settings(asked) if fine else asked
     with team().leader_first():
-        data = prepare_data(corpus, asked, base.card.settings.tokenizers if base else None)
+        data = prepare_data(corpus, asked, base, as_format_1=workspace.only_resumes)
+    if workspace.only_resumes and not base:
+        asked = format_1.with_text_defaults(asked, [example.text for example in data.train])
 
     began, recognized = time.monotonic(), dict[str, Any]()
     with workspace.held(), ExitStack() as stack:
@@ -70,12 +82,12 @@ def train_model(
         identity = digest(
             data.sketch(), portable(task.settings).model_dump(), base and base.card.model_dump(mode="json")
         )
-        plan = workspace.plan(identity, lambda: make_plan(task, device, began))
+        plan = workspace.plan(identity, _content(data, base), lambda: make_plan(task, device, began))
         members = [Member(workspace.folder, number) for number in range(plan.members)]
         resumed_from_step = sum(member.saved_status().step for member in members)
         resumed_from_step += recognized.pop("resumed_from_step", 0)
         _announce(task, plan, device, resumed_from_step)
-        search, scores = task.settings.search, {"count": 0}
+        search, scores = task.settings.search, dict[str, Any](count=0)
         trained = (fine.train_members if fine else train_members)(task, plan, members, device)
         if not team().leads:
             return {}
@@ -92,14 +104,15 @@ def train_model(
             )
             search, calibration = tuned.settings, calibrate(ensemble, data.dev, tuned, calibration)
             scores = score_texts(tuned.texts, [example.text for example in data.dev]).to_json()
-        scores |= recognized
+        scores |= recognized | {"split": "dev", "seen_in_training": len(data.all_dev) - len(data.dev)}
         card = _card(data, task, plan, search, scores, base)
         limit = ensemble.familiarity and ensemble.familiarity.limit
         card = card.model_copy(update={"calibration": calibration, "familiar_within": limit})
         with workspace.saving() as folder:
             save_curves(folder, [member.saved_status().curve for member in members])
-            save_folder(folder, card, ensemble)
-    log.info("Fitted in %s. The model and curves.png are in %s", duration_text(time.monotonic() - began), out)
+            save_folder(folder, card, ensemble, data.seen)
+    took = duration_text(time.monotonic() - began)
+    log.info("Fitted in %s. The model and curves.png are in %s", took, workspace.model_folder)
     return scores | {"resumed_from_step": resumed_from_step}
 
 
@@ -111,6 +124,13 @@ def make_task(train: Sequence[Example], dev: Sequence[Example], asked: Settings)
     source = SourceFormat.of(spans, symbols, settings)
     metric = choose_metric([example.text for example in train], settings.text.unit)
     return TranslationTask(train, dev, source, vocabulary, settings, metric)
+
+
+def _content(data: Data, base: Model | None) -> str:
+    """Of the clips, and of the weights that training starts from."""
+    starts = [Path(one.weights) for one in data.tokenizers if one.kind == "pixels" and one.weights]
+    starts += [located(base.folder, WEIGHTS)] if base else []
+    return digest(data.content(), list(map(file_digest, starts)))
 
 
 def _card(

@@ -28,6 +28,7 @@ class Example:
     tokens: Tokens
     text: str
     gloss: str = ""
+    is_copy: bool = False  # Of a clip that is trained on, so that it must not be scored.
 
 
 @dataclass(frozen=True)

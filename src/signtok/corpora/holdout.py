@@ -1,0 +1,142 @@
+"""Making a split where a corpus has none: copies stay together, and signers apart."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from signtok.core.files import digest
+from signtok.core.records import Clip
+from signtok.core.report import log
+from signtok.corpora.copies import find_copies
+
+HELD_OUT, MOST_HELD_OUT = 0.1, 1000  # Each of dev and test: a share of the clips, and a number.
+LARGEST_SHARE = 0.25  # That is withheld for the sake of whole signers.
+TRIES = 50
+
+Group = list[Clip]
+
+
+def assign_splits(
+    clips: Sequence[Clip],
+    seed: int = 0,
+    names: Sequence[str] = ("test", "dev"),
+    trained: Collection[str] = (),
+) -> dict[str, str]:
+    """A split for each id: one of `names`, or train. The ids in `trained` are never held out.
+
+    Row order plays no part.
+    """
+    splits = {clip.id: "train" for clip in clips}
+    each = min(round(HELD_OUT * len(clips) - 0.01), MOST_HELD_OUT)
+    if not each:
+        return splits
+    most = max(1, int(LARGEST_SHARE * len(clips)))
+
+    def free(groups: Iterable[Group]) -> list[Group]:
+        return [group for group in groups if not any(clip.id in trained for clip in group)]
+
+    links = list(find_copies(clips))
+    if links:
+        log.info("%d clips are copies of others, and stay in one split with them", len(dict(links)))
+    copies, signers = _groups(clips, links, seed), _groups(clips, [*links, *_signer_links(clips)], seed)
+    named = free(group for group in signers if any(clip.signer for clip in group))
+
+    if held := _choose(named, len(names) * each, len(names) * each / 2, most):
+        parts = _divide(held, copies, len(names))
+        _say_how_far_apart(clips, parts)
+    else:
+        parts, rest = [], free(copies)
+        for _ in names:
+            parts.append(_choose(rest, each, 1, most))
+            taken = {group[0].id for group in parts[-1]}
+            rest = [group for group in rest if group[0].id not in taken]
+        _say_that_signers_are_shared(clips)
+    return splits | {
+        clip.id: name for name, part in zip(names, parts, strict=True) for group in part for clip in group
+    }
+
+
+def _choose(groups: Sequence[Group], wanted: float, least: float, most: float) -> list[Group]:
+    """Groups with about `wanted` clips in all, from as early as can be; or none, if the limits allow none."""
+
+    def filled(order: Sequence[Group]) -> tuple[float, list[Group]]:
+        chosen, total = [], 0
+        for group in order:
+            # Until there are enough, any that fits. From then on, those that bring it nearer.
+            if total + len(group) <= most and (total < least or total + len(group) / 2 < wanted):
+                chosen.append(group)
+                total += len(group)
+        return (abs(total - wanted), chosen) if total >= least else (math.inf, [])
+
+    def orders() -> Iterator[Sequence[Group]]:
+        yield from ([*groups[first:], *groups[:first]] for first in range(min(len(groups), TRIES)))
+        yield sorted(groups, key=len, reverse=True)  # For the one large group that fits only alone.
+
+    best: tuple[float, list[Group]] = math.inf, []
+    for order in orders():
+        best = min(best, filled(order), key=lambda found: found[0])
+        if best[0] <= wanted / 10:
+            break
+    return best[1]
+
+
+def _divide(signers: list[Group], copies: Sequence[Group], count: int) -> list[list[Group]]:
+    """Into one part, or two of like size. Where whole signers do not allow that, the two share them."""
+    if count == 1:
+        return [signers]
+    ids = {clip.id for group in signers for clip in group}
+    own_copies = [group for group in copies if group[0].id in ids]
+    for groups in (signers, own_copies):
+        if half := _choose(groups, len(ids) / 2, len(ids) / 4, 3 * len(ids) / 4):
+            taken = {group[0].id for group in half}
+            return [half, [group for group in groups if group[0].id not in taken]]
+    return [signers, []]
+
+
+def _groups(clips: Sequence[Clip], links: Iterable[tuple[int, int]], seed: int) -> list[Group]:
+    """The clips that links join, in an order that only the seed and their ids decide."""
+    parents = list(range(len(clips)))
+
+    def root(place: int) -> int:
+        while parents[place] != place:
+            parents[place] = parents[parents[place]]
+            place = parents[place]
+        return place
+
+    for one, other in links:
+        parents[root(one)] = root(other)
+    groups = defaultdict(list)
+    for place, clip in enumerate(clips):
+        groups[root(place)].append(clip)
+    return sorted(groups.values(), key=lambda group: digest(seed, min(clip.id for clip in group)))
+
+
+def _signer_links(clips: Sequence[Clip]) -> list[tuple[int, int]]:
+    firsts: dict[str, int] = {}
+    named = [(place, clip.signer.casefold()) for place, clip in enumerate(clips) if clip.signer]
+    return [(place, firsts.setdefault(signer, place)) for place, signer in named]
+
+
+def _signers(groups: Iterable[Iterable[Clip]]) -> set[str]:
+    return {clip.signer.casefold() for group in groups for clip in group if clip.signer}
+
+
+def _say_how_far_apart(clips: Sequence[Clip], parts: Sequence[Sequence[Group]]) -> None:
+    held = list(map(_signers, parts))
+    log.info("%d of the %d signers are held out of training", len(set.union(*held)), len(_signers([clips])))
+    if held[1:] and set.intersection(*held):
+        log.warning("Dev and test share a signer, since a signer for each would withhold too much.")
+    if unnamed := [clip for clip in clips if not clip.signer]:
+        message = f"{len(unnamed)} clips name no signer, so training may get some of a held-out one's."
+        log.warning("%s Fill in their 'signer'.", unnamed[0].problem(message))
+
+
+def _say_that_signers_are_shared(clips: Sequence[Clip]) -> None:
+    if count := len(_signers([clips])):
+        log.warning(
+            "Signers cannot be kept apart: no choice among the %d has a fitting share of the clips. The "
+            "held-out clips are by signers in training, so expect lower scores for new signers.",
+            count,
+        )
+    else:
+        log.info("No 'signer' is named, so the held-out clips may be by signers in training")
