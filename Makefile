@@ -7,13 +7,29 @@ DATA ?= $(SIGNTOK_TEST_DATA)
 CLIP = $(firstword $(sort $(wildcard $(DATA)/phoenix/clips/videos/*)))
 MODEL ?= signtok-demo/model
 
-.PHONY: demo test lint bench
+PYTEST = OMP_NUM_THREADS=1 $(1)/pytest --numprocesses 2 --dist loadfile $(TESTS)
+
+.PHONY: demo test test-newest test-floors wheels lint bench
 
 demo: $(READY)
 	$(BIN)/signtok demo
 
 test: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(call PYTEST,$(BIN))
+
+test-newest: RESOLUTION = highest
+test-floors: RESOLUTION = lowest-direct
+test-newest test-floors: $(READY)
+	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .envs/$@
+	$(BIN)/uv pip install --quiet --python .envs/$@ --upgrade --resolution $(RESOLUTION) --only-binary :all: \
+		--editable ".[test]"
+	$(call PYTEST,.envs/$@/bin)
+
+wheels: $(READY)
+	for platform in x86_64-pc-windows-msvc aarch64-apple-darwin; do for version in 3.11 3.12 3.13 3.14; do \
+		MACOSX_DEPLOYMENT_TARGET=14.0 $(BIN)/uv pip compile --quiet pyproject.toml --extra web --only-binary :all: \
+			--python-platform $$platform --python-version $$version > /dev/null || exit 1; \
+	done; done
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -40,5 +56,6 @@ $(HOLISTIC):
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt hatchling editables
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --no-build-isolation --editable ".[dev]"
 	touch $@
