@@ -76,4 +76,5 @@ def test_alternatives_differ_and_rank_below_the_translation(toy_model):
 
 def test_a_model_of_drawn_hands_is_unsure_of_real_signing(video_model, data):
     videos = sorted((data / "phoenix/clips/videos").iterdir())[:3]
-    assert all(one.unsure for one in signtok.load(video_model).translate_many(videos, end=1))
+    found = signtok.load(video_model).translate_many(videos, end=1)
+    assert [one.doubt for one in found] == ["unlike the training data"] * 3

@@ -10,6 +10,7 @@ import pytest
 from support import QUICK, frames_of, write_table
 
 import signtok
+from signtok.demo import draw_corpus
 from signtok.media import write_video
 from signtok.tracking.tracker import Tracker
 
@@ -36,6 +37,14 @@ def test_videos_are_learned_and_translated(drawn, video_model, command):
     ]
     assert [one["text"] for one in translations] == [row["text"] for row in rows]
     assert translations[0]["end"] == len(frames_of(rows[0]["video"])) / 25
+
+
+def test_default_settings_learn_to_read_new_sentences(tmp_path):
+    corpus = draw_corpus(tmp_path, {"train": 60, "dev": 5, "test": 15})
+    signtok.train(corpus, tmp_path / "model")
+    scores = signtok.load(tmp_path / "model").evaluate(corpus)
+    assert scores["count"] == 15
+    assert scores["wer"] < 10 < 40 < scores["blind"]["wer"]
 
 
 def test_a_clip_translates_the_same_alone_and_in_a_batch(drawn, video_model):

@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+from stories import sentences_of
 from support import write_table
 
 import signtok
@@ -35,12 +36,20 @@ def test_a_new_word_is_learned_and_the_old_ones_are_kept(toy, toy_model, tmp_pat
     assert (toy_model / "weights.safetensors").read_bytes() == before
 
 
-def test_a_video_model_is_fine_tuned_and_stands_alone(drawn, video_model, drawn_video, tmp_path):
+def test_a_video_model_learns_a_correction_and_stands_alone(drawn, video_model, tmp_path):
+    def renamed(text):
+        return text.replace("dog", "puppy")
+
+    videos, texts = zip(*sentences_of(drawn, 10), strict=True)
+    rows = [
+        {"video": one, "text": renamed(text), "split": "train"}
+        for one, text in zip(videos, texts, strict=True)
+    ]
     base = shutil.copytree(video_model, tmp_path / "base")
-    signtok.train(drawn, tmp_path / "model", base=base, settings={"training.steps": 2})
+    signtok.train(write_table(tmp_path / "c.csv", rows), tmp_path / "model", base=base)
     shutil.rmtree(base)
-    tuned, old = (signtok.load(one).translate(drawn_video) for one in (tmp_path / "model", video_model))
-    assert tuned.text == old.text
+    tuned = [one.text for one in signtok.load(tmp_path / "model").translate_many(videos)]
+    assert tuned == list(map(renamed, texts)) != list(texts)
 
 
 @pytest.mark.parametrize(

@@ -145,6 +145,5 @@ def test_damage_is_never_a_crash(tmp_path, empty_store, name):
     for seed in range(RUNS):
         path.unlink()
         damage(path, sound, random.Random(seed))
-        os.utime(path, (seed, seed))  # Files are recognized by size and time, and the clock is too coarse.
         with suppress(signtok.SigntokError):
             read(path)

@@ -19,6 +19,7 @@ from signtok.handshape.batches import balanced_order, recolour
 from signtok.handshape.network import reverse_gradient
 from signtok.handshape.patches import clip_patches, image_patches
 from signtok.handshape.refine import split_shapes
+from signtok.handshape.task import top_scores
 from signtok.media import write_video
 from signtok.media.photo import read_photo
 from signtok.networks.backbones import Backbone, backbone_file
@@ -99,6 +100,11 @@ def test_alignment_equals_brute_force(shapes, spare, seed):
     allowed = [[states[at] for at in path] for path in paths if set(range(1, len(states), 2)) <= set(path)]
     best = max(allowed, key=lambda labels: scores[range(frames), labels].sum())
     assert align(scores, np.array(shapes)).tolist() == best
+
+
+def test_top_5_counts_the_five_best_classes():
+    scores = np.tile(np.arange(7.0, 0, -1), (4, 1))  # Class 0 is the best, and class 6 the worst.
+    assert top_scores(scores, np.array([0, 4, 5, -1])) == {"top1": 25, "top5": 50}
 
 
 def test_a_flat_start_shares_the_frames_evenly():

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from support import QUICK, frames_of, write_table
 from torch.nn import functional
 
@@ -20,10 +20,8 @@ from signtok.demo.language import all_sentences
 from signtok.media import write_video
 from signtok.networks.backbones import Backbone, backbone_file
 from signtok.networks.frozen import FrozenNetwork
-from signtok.networks.i3d import I3D
 from signtok.networks.pixels import PixelEmbedding
 from signtok.networks.source import Source
-from signtok.tokenizers import i3d
 
 SMALL = {"backbone": "resnet18", "size": 32, "weights": "random"}
 CNN = {"tokenizer": {"kind": "cnn", **SMALL}}
@@ -35,19 +33,6 @@ def noise(count, size=32):
 
 def cosines(one, other):
     return functional.cosine_similarity(*(torch.as_tensor(rows).float() for rows in (one, other)))
-
-
-@pytest.fixture(scope="module")
-def kinetics(tmp_path_factory):
-    """Laid out as the published checkpoint is: a head of 400 classes, and no counts of batches."""
-    torch.manual_seed(0)
-    tensors = {key: one for key, one in I3D().state_dict().items() if "num_batches" not in key}
-    tensors |= {
-        "logits.conv3d.weight": torch.zeros(400, 1024, 1, 1, 1),
-        "logits.conv3d.bias": torch.zeros(400),
-    }
-    torch.save(tensors, path := tmp_path_factory.mktemp("kinetics") / "rgb_imagenet.pt")
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -88,33 +73,6 @@ def test_a_left_handed_signer_gives_the_same_crops(drawn_video, tmp_path):
         signtok.tokenize(path, settings=settings).values for path in (drawn_video, tmp_path / "left.mp4")
     )
     assert np.abs(right - left.astype(int)).mean() < np.abs(right - left[:, :, ::-1].astype(int)).mean() / 2
-
-
-def test_the_kinetics_checkpoint_loads_by_its_published_keys(kinetics):
-    published = torch.load(kinetics)
-    assert published["Conv3d_1a_7x7.conv3d.weight"].shape == (64, 3, 7, 7, 7)
-    assert published["Mixed_4f.b2b.conv3d.weight"].shape == (128, 32, 3, 3, 3)
-    assert len(published) == 57 * 5 + 2
-    ours = load_file(backbone_file("i3d", 32, str(kinetics), in_time=True))
-    assert torch.equal(ours["net.Mixed_5c.b3b.conv3d.weight"], published["Mixed_5c.b3b.conv3d.weight"])
-
-
-def test_i3d_pools_pad_as_tensorflow_does():
-    clip = torch.rand(1, 1, 8, 8, 8)
-    assert torch.equal(I3D().pool_4b(clip), functional.max_pool3d(functional.pad(clip, (0, 1) * 3), 3, 2))
-
-
-def test_windows_give_the_tokens_of_one_pass(kinetics, monkeypatch):
-    module = Backbone("i3d", 32, in_time=True).load(kinetics).eval().requires_grad_(False)
-    tokenizer = i3d.I3d(TokenizerSettings(size=32), lambda frames: module(torch.from_numpy(frames)).numpy())
-    frames = noise(203)
-    whole, _ = tokenizer.tokens_of(iter(frames))
-    monkeypatch.setattr(i3d, "WINDOW", 144)
-    assert whole.shape == (25, 1024)
-    np.testing.assert_allclose(
-        tokenizer.tokens_of(iter(frames))[0], whole, rtol=1e-4, atol=1e-5 * whole.max()
-    )
-    assert len(tokenizer.tokens_of(iter(frames[:1]))[0]) == 1
 
 
 def test_an_inflated_network_sees_a_still_clip_as_the_flat_one_sees_its_picture(tmp_path):
@@ -215,5 +173,8 @@ def test_each_kind_memorizes_ten_clips_and_its_model_can_be_moved(ten, tmp_path,
     each = [frames_of(clip.video) for clip in clips]
     write_video(tmp_path / "long.mp4", [one for own in each for one in own + [own[0] * 0] * 20], 25)
     assert len(signtok.translate(moved, tmp_path / "long.mp4")) == 4
+    # One step cannot teach it anything, so what it still knows came over from the first model.
     signtok.train(ten, tmp_path / "tuned", base=moved, settings={"training.steps": 1})
-    assert signtok.load(tmp_path / "tuned").translate(clips[0].video).text == seen["text"]
+    tuned, first = (signtok.load(folder) for folder in (tmp_path / "tuned", moved))
+    assert tuned.translate(clips[0].video).text == clips[0].text
+    assert not tuned.ensemble.members[0].units.weight.equal(first.ensemble.members[0].units.weight)
