@@ -150,3 +150,27 @@ def test_a_small_network_trains_on_one_thread_where_threads_spin(toy, tmp_path, 
 def test_the_command_tells_threads_to_yield_before_torch_is_loaded():
     script = "import signtok.cli; signtok.cli.main(['cache', 'info']); import torch"
     assert "GOMP_SPINCOUNT = '3000'" in run_python(script, OMP_DISPLAY_ENV="verbose")[1]
+
+
+FIRST_USE = """
+import faulthandler, sys, time
+from concurrent.futures import ThreadPoolExecutor
+from signtok.runtime.compiled import load_openvino
+from signtok.runtime.weights import network_path
+
+def first_use(tensor):
+    while time.monotonic() < start:  # So that all want the interpreter at once.
+        pass
+    return tensor.data.shape[-1]
+
+network = load_openvino().Core().compile_model(network_path("hand_recrop"), "CPU")
+tensors = [network.create_infer_request().get_input_tensor() for _ in range(8)]
+faulthandler.dump_traceback_later(20, exit=True)
+sys.setswitchinterval(1e-6)
+start = time.monotonic() + 0.2
+print(*set(ThreadPoolExecutor(8).map(first_use, tensors)))
+"""
+
+
+def test_threads_that_first_use_openvino_together_do_not_deadlock():
+    assert run_python(FIRST_USE)[0] == "3"

@@ -215,6 +215,12 @@ def test_a_stored_model_goes_on_by_its_ids_and_hands_them_on():
     assert scored("tuned", corpus) == scored(stored, corpus)
 
 
+def test_a_stored_model_says_that_it_cannot_know_other_ids(command):
+    corpus = table([{"id": "./" + row["id"], "gloss": row["gloss"], "text": "a"} for row in toy_rows()[:3]])
+    assert "at most by their ids" in command("evaluate", STORED / "models/luong", corpus)[2]
+    assert "by their ids" not in command("evaluate", STORED / "models/luong", STORED / "symbols.csv")[2]
+
+
 def test_for_a_stored_model_the_corpus_shows_which_clips_are_copies(drawn_video):
     shutil.copy(STORED / "clip.mp4", "copy.mp4")
     videos = [

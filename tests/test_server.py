@@ -91,7 +91,7 @@ def busy_server(folder, system):
             port = next(
                 int(found[1]) for line in server.stderr if (found := re.search(r"http://\S+:(\d+)", line))
             )
-            with sending(port, b"video" * 10_000, 100_000), sending(port, b"video"):
+            with sending(port, b"video" * 50_000, 500_000), sending(port, b"video"):
                 assert "Translating\n" in server.stderr
                 yield server, port
         finally:

@@ -37,17 +37,17 @@ def check_outputs(paths: Iterable[Path], inputs: Iterable[str | Path | None], ov
 def atomic_write(path: Path, *, overwrite: bool = False, sync: bool = True) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` if the block succeeds.
 
-    Without `sync`, a power cut may damage the file. That suits those that can be made again.
+    Without `sync`, a power cut may cost both the old file and the new. That suits what can be made again.
     """
     scratch = path.with_name(f".part-{uuid.uuid4().hex[:12]}{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
-        if sync:
-            with scratch.open("r+b") as file:
-                os.fsync(file.fileno())
-        if not overwrite and os.path.lexists(path):  # It may have come since `check_outputs`.
-            raise SigntokError(_exists(path))
+        if os.path.lexists(path):
+            if not overwrite:  # It may have come since `check_outputs`.
+                raise SigntokError(_exists(path))
+            if sync:
+                _sync(scratch)
         _move(scratch, path)
     except OSError as error:
         if error.errno not in NO_ROOM:
@@ -77,6 +77,8 @@ def atomic_files(folder: Path, card: str, scratch: Path) -> Iterator[Path]:
     shutil.rmtree(scratch, ignore_errors=True)
     try:
         yield scratch
+        for file in scratch.iterdir():
+            _sync(file)
         _move(scratch, folder / INCOMING)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
@@ -98,6 +100,11 @@ def _move_in(folder: Path, card: str) -> None:
             _move(file, folder / file.name)
     with suppress(FileNotFoundError):
         incoming.rmdir()
+
+
+def _sync(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 def _move(new: Path, path: Path) -> None:

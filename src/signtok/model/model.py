@@ -213,6 +213,11 @@ class Model:
         # Where a model does not know all that it saw, the corpus's own training clips stand in.
         copies = {} if seen.is_complete else copied_from_training(with_remembered_splits(every, seen_in))
         clips = [clip for clip in asked if not flatters(seen_in(clip), split) and clip.id not in copies]
+        if not seen.is_complete and not every[0].split and any(seen_in(clip) is None for clip in clips):
+            log.warning(
+                "This model, or one that it came from, is of format 1 and knows its clips at most by their "
+                "ids. If it was trained on any of these clips, the scores are too good."
+            )
         pairs = zip(clips, tokenize_clips(self.tokenizer, clips), strict=True)
         kept = [pair for pair in pairs if not flatters(seen.split_of(pair[0].id, footage_in(pair[1])), split)]
         require_unseen(len(kept), len(asked), corpus, split)

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -16,13 +17,22 @@ from signtok.core.outputs import atomic_write
 
 POOLED = "pooled"  # As an output: the values of the network's one global mean pool.
 
+_loading = threading.Lock()
+
+
+def load_openvino() -> Any:
+    with _loading:
+        return _import_openvino()
+
 
 @cache
-def load_openvino() -> Any:
+def _import_openvino() -> Any:
     # OpenVINO reports to an analytics service on import, unless this module cannot be imported.
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     import openvino
 
+    # The first conversion to or from NumPy sets up tables. Two threads that do so at once deadlock.
+    openvino.Tensor(openvino.Tensor(openvino.Type.u8, [1]).data)
     return openvino
 
 
