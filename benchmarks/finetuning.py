@@ -44,7 +44,8 @@ def main():
         print(f"{machine()}; {args.clips} {args.split} clips: wall {run.wall:.0f} s, CPU {run.cpu:.0f} s")
         for name, rest in scored.items():
             table = write_corpus(Path(scratch, "rest.csv"), rest)
-            before, after = (signtok("evaluate", one, table).json["cer"] for one in (args.model, tuned))
+            runs = (signtok("evaluate", one, table, "--split", rest[0].split) for one in (args.model, tuned))
+            before, after = (one.json["cer"] for one in runs)
             print(f"CER on {name}: {before:.2f} before, {after:.2f} after")
 
 

@@ -44,7 +44,7 @@ def write_inputs(folder):
         yaml.safe_dump({"settings": SMALL | {"training.steps": 40}, "rows": rows})
     )
     return {
-        "tokenize": ["tokenize", corpus, "--export", "OUT"],
+        "tokenize": ["tokenize", corpus, "--export", "OUT", "--overwrite"],
         "train": ["train", corpus, "-o", "OUT", *sets(SMALL)],
         "handshape train": [
             "handshape",

@@ -29,7 +29,7 @@ def write_copies(clips, folder, change, rate):
     rows = [("video", "text")]
     for number, clip in enumerate(clips):
         fps = rate or probe(clip).fps
-        write_video(folder / f"{number}.mp4", map(change, read_frames(clip, fps)), fps)
+        write_video(folder / f"{number}.mp4", map(change, read_frames(clip, fps)), fps, overwrite=True)
         rows.append((f"{number}.mp4", clip.text))
     with (folder / "corpus.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows(rows)

@@ -67,7 +67,7 @@ def main():
                 "--end",
                 0.2,
                 "-o",
-                out / "warm",
+                out / f"poses {title}",
                 SIGNTOK_CACHE=out / f"warm {title}",
                 **variables,
             )

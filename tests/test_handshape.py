@@ -56,7 +56,9 @@ def unseen(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(hands, tmp_path_factory, private_store):
-    signtok.handshape_train(hands, out := tmp_path_factory.mktemp("network"), settings=BRIEF)
+    signtok.handshape_train(
+        hands, out := tmp_path_factory.mktemp("network"), settings=BRIEF | {"training.steps": 60}
+    )
     return out
 
 

@@ -23,7 +23,10 @@ def score(
     Clips that are copies of the corpus's training clips are left out.
     """
     every, split = read_corpus(corpus, column.lower()), split_name(split)
-    asked, copies = select_split(every, split, corpus), copied_from_training(every) if split != "all" else {}
+    asked, copies = (
+        select_split(every, split, corpus),
+        copied_from_training(every) if split != "all" else set(),
+    )
     clips = [clip for clip in asked if clip.id not in copies]
     require_unseen(len(clips), len(asked), corpus, split)
     given = read_hypotheses(Path(hypotheses), clips, split)

@@ -86,14 +86,10 @@ def flatters(seen_in: str | None, scored_as: str | None) -> bool:
     return scored_as != "train" and (seen_in == "train" or (seen_in == "dev" and scored_as != "dev"))
 
 
-def copied_from_training(clips: Sequence[Clip]) -> dict[str, Clip]:
-    """By id, the held-out clips that are copies within this corpus, each with its train or dev original."""
-    originals: dict[str, Clip] = {}
-    for pair in find_copies(clips):
-        for one, other in (pair, pair[::-1]):
-            if flatters(clips[other].split, clips[one].split):
-                originals.setdefault(clips[one].id, clips[other])
-    return originals
+def copied_from_training(clips: Sequence[Clip]) -> set[str]:
+    """The ids of the held-out clips that are copies of this corpus's own train or dev clips."""
+    pairs = (pair for found in find_copies(clips) for pair in (found, found[::-1]))
+    return {clips[one].id for one, other in pairs if flatters(clips[other].split, clips[one].split)}
 
 
 def with_remembered_splits(clips: Sequence[Clip], seen_in: Callable[[Clip], str | None]) -> list[Clip]:

@@ -68,7 +68,13 @@ def join_team(device: torch.device) -> None:
     if device.type == "cuda":
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     uses_nccl = device.type == "cuda" and distributed.is_nccl_available()  # Windows has none.
-    distributed.init_process_group("cpu:gloo,cuda:nccl" if uses_nccl else "gloo", timeout=PATIENCE)
+    output = os.dup(1)
+    os.dup2(2, 1)  # Some releases of Gloo greet on standard output, where the result belongs.
+    try:
+        distributed.init_process_group("cpu:gloo,cuda:nccl" if uses_nccl else "gloo", timeout=PATIENCE)
+    finally:
+        os.dup2(output, 1)
+        os.close(output)
     if distributed.get_rank():
         log.setLevel(logging.ERROR)
 

@@ -211,7 +211,7 @@ class Model:
 
         asked = clips_to_score(every, split, corpus, seen_in)
         # Where a model does not know all that it saw, the corpus's own training clips stand in.
-        copies = {} if seen.is_complete else copied_from_training(with_remembered_splits(every, seen_in))
+        copies = set() if seen.is_complete else copied_from_training(with_remembered_splits(every, seen_in))
         clips = [clip for clip in asked if not flatters(seen_in(clip), split) and clip.id not in copies]
         if not seen.is_complete and not every[0].split and any(seen_in(clip) is None for clip in clips):
             log.warning(
