@@ -82,6 +82,8 @@ def two_nodes(monkeypatch):
 def test_a_cluster_survives_a_lost_node_and_gives_the_local_tokens(
     two_nodes, drawn, toy, tmp_path, monkeypatch
 ):
+    import ray
+
     cluster, second = two_nodes
     signtok.tokenize_corpus(drawn, export=tmp_path / "local")
     monkeypatch.setenv("SIGNTOK_CACHE", str(tmp_path / "shared"))
@@ -91,12 +93,15 @@ def test_a_cluster_survives_a_lost_node_and_gives_the_local_tokens(
         deadline = time.monotonic() + 120
         while Store().info()["tokens"] < 3 and time.monotonic() < deadline:
             time.sleep(0.02)
-        done_at_loss.append(Store().info()["tokens"])
-        cluster.remove_node(second, allow_graceful=False)
+        if ray.get_runtime_context().get_node_id() != second.node_id:
+            done_at_loss.append(Store().info()["tokens"])
+            cluster.remove_node(second, allow_graceful=False)
 
     (killer := threading.Thread(target=lose_a_node)).start()
     signtok.tokenize_corpus(drawn, export=tmp_path / "cluster", ray=cluster.address)
     killer.join()
+    if not done_at_loss:
+        pytest.skip("an old Ray put this process on the node that was to be lost")
     assert 3 <= done_at_loss[0] < 15
     for clip in read_corpus(drawn):
         assert np.array_equal(*(np.load(tmp_path / run / f"{clip.id}.npy") for run in ("local", "cluster")))
