@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import time
 import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -19,6 +20,7 @@ from signtok.store.arrays import StoredArray
 
 SHELVES = ("tracks", "tokens", "unpacked", "hands", "networks", "hashes")
 SAMPLES, SAMPLE_BYTES = 8, 16_384
+TICK_NS = 10_000_000  # Of the clock that stamps files. FAT's times are whole ticks.
 
 
 def _default_root() -> Path:
@@ -100,6 +102,12 @@ class Stamp(NamedTuple):
     inode: int
     changed: int  # The system's own time of any change, which no program can set.
 
+    @property
+    def shows_any_change(self) -> bool:
+        """Not on Windows or FAT, which keep no time of change, nor within the tick of the last one."""
+        is_coarse = os.name == "nt" or self.changed % TICK_NS == 0
+        return not is_coarse and abs(time.time_ns() - self.changed) > 2 * TICK_NS
+
 
 def file_stamps(path: Path) -> list[Stamp]:
     """Of a file, or of each file in a folder."""
@@ -109,9 +117,11 @@ def file_stamps(path: Path) -> list[Stamp]:
 
 def change_stamp(path: Path) -> str:
     """Changes when the file, or a file in the folder, does."""
-    stamps, checksum, is_folder = file_stamps(path), 0, path.is_dir()
-    # Windows and FAT keep no time of change, so a few stretches are read too, or all of a small file.
-    for stamp in stamps[:: 1 + len(stamps) // SAMPLES]:
+    stamps, checksum = file_stamps(path), 0
+    if all(stamp.shows_any_change for stamp in stamps):
+        return digest(stamps)
+    is_folder = path.is_dir()
+    for stamp in stamps[:: 1 + len(stamps) // SAMPLES]:  # A few stretches, or all of a small file.
         with (path / stamp.name if is_folder else path).open("rb") as file:
             for start in [0] if is_folder else range(0, stamp.size, max(stamp.size // SAMPLES, SAMPLE_BYTES)):
                 file.seek(start)
