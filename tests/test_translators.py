@@ -5,6 +5,7 @@ import torch
 from signtok.core.settings import SearchSettings, TranslatorSettings
 from signtok.core.tokens import Span, Tokens
 from signtok.model.ensemble import Ensemble
+from signtok.networks import layers
 from signtok.networks.layers import Dropout
 from signtok.networks.source import Source, SourceFormat
 from signtok.text import END, Vocabulary
@@ -125,6 +126,17 @@ def test_a_callers_autocast_changes_no_translation(translator):
     with torch.autocast("cpu", torch.bfloat16):
         inside = ensemble.translate(clips(20), search)
     assert inside == ensemble.translate(clips(20), search)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+def test_onednn_gives_the_sentences_of_the_plain_layers(translator, monkeypatch):
+    ensemble, batch = Ensemble([translator], FORMAT, VOCABULARY), clips(30, 1, 12, 19)
+    search, found = SearchSettings(beam=4, ctc_weight=0.3, max_units=6), []
+    monkeypatch.setattr(layers, "ONEDNN_ROWS", 1)
+    for prefers in (False, True):
+        monkeypatch.setattr(layers, "_PREFERS_ONEDNN", prefers)
+        found.append(ensemble.translate(batch, search))
+    assert [(text, pytest.approx(confidence, rel=1e-3)) for text, confidence in found[0]] == found[1]
 
 
 def test_pooled_dropout_keeps_the_mean_and_varies_its_mask():

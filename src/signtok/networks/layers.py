@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 POOL_SIZE = 1 << 21
+ONEDNN_ROWS = 256  # Fewer do not repay the conversion.
+_PREFERS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 @cache
@@ -32,6 +34,17 @@ class Dropout(nn.Module):
         pool = _mask_pool(self.rate, max(POOL_SIZE, 2 << count.bit_length()), values.dtype)
         start = int(torch.randint(len(pool) - count, ()))
         return values * pool[start : start + count].view(values.shape)
+
+
+class Linear(nn.Linear):
+    """Translates large batches through oneDNN, since torch's default leaves AVX-512 unused on AMD."""
+
+    def forward(self, states: Tensor) -> Tensor:
+        is_large = states.numel() >= ONEDNN_ROWS * self.in_features
+        if not (_PREFERS_ONEDNN and is_large and states.is_cpu and torch.is_inference_mode_enabled()):
+            return super().forward(states)
+        rows = super().forward(states.flatten(0, -2).contiguous().to_mkldnn()).to_dense()
+        return rows.unflatten(0, states.shape[:-1])
 
 
 def sinusoids(start: int, count: int, like: Tensor) -> Tensor:

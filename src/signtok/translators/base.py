@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from signtok.core.settings import TranslatorSettings
 from signtok.networks.front import FrontEnd
-from signtok.networks.layers import Dropout, length_mask
+from signtok.networks.layers import Dropout, Linear, length_mask
 from signtok.networks.source import Source, SourceFormat
 from signtok.search.beam import beams_of
 
@@ -48,11 +48,11 @@ class Translator(nn.Module, ABC):
         self.dropout = Dropout(settings.dropout)
         self.units = nn.Embedding(unit_count, self.width)
         nn.init.normal_(self.units.weight, std=self.width**-0.5)
-        self.output = nn.Linear(self.width, unit_count)
+        self.output = Linear(self.width, unit_count)
         nn.init.zeros_(self.output.bias)
         if settings.tie_output:
             self.output.weight = self.units.weight
-        self.ctc = nn.Linear(self.width, unit_count) if settings.ctc_weight else None
+        self.ctc = Linear(self.width, unit_count) if settings.ctc_weight else None
 
     @abstractmethod
     def encode(self, source: Source) -> Memory: ...

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from signtok.core.settings import TranslatorSettings
-from signtok.networks.layers import attention_bias
+from signtok.networks.layers import Linear, attention_bias
 from signtok.networks.source import Source, SourceFormat
 from signtok.translators.base import DecoderState, Memory, Translator
 
@@ -52,8 +52,8 @@ class Cell(nn.Module):
         super().__init__()
         self.is_lstm = kind == "lstm"
         self.gate_size = (4 if self.is_lstm else 3) * width
-        self.from_input = nn.Linear(width, self.gate_size, bias=False) if has_input else None
-        self.from_state = nn.Linear(width, self.gate_size)
+        self.from_input = Linear(width, self.gate_size, bias=False) if has_input else None
+        self.from_state = Linear(width, self.gate_size)
         with torch.no_grad():
             self.from_state.bias[width : 2 * width] = 1  # Begin by remembering.
 
@@ -82,12 +82,12 @@ class Recurrent(Translator):
             for number in range(settings.decoder_layers)
         ]
         self.decoder = nn.ModuleList(self.cells)
-        self.from_unit = nn.Linear(width, self.cells[0].gate_size, bias=False)
-        self.key = nn.Linear(width, width, bias=False)
+        self.from_unit = Linear(width, self.cells[0].gate_size, bias=False)
+        self.key = Linear(width, width, bias=False)
         if settings.kind == "bahdanau":
-            self.query = nn.Linear(width, width)
-            self.energy = nn.Linear(width, 1, bias=False)
-        self.combine = nn.Linear(2 * width, width)
+            self.query = Linear(width, width)
+            self.energy = Linear(width, 1, bias=False)
+        self.combine = Linear(2 * width, width)
 
     def encode(self, source: Source) -> Memory:
         states, lengths = self.front(source)

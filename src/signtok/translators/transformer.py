@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from signtok.core.errors import SigntokError
 from signtok.core.settings import TranslatorSettings
-from signtok.networks.layers import Dropout, attention_bias, sinusoids
+from signtok.networks.layers import Dropout, Linear, attention_bias, sinusoids
 from signtok.networks.source import Source, SourceFormat
 from signtok.translators.base import DecoderState, Memory, Translator
 
@@ -35,16 +35,16 @@ class Layer(nn.Module):
         width, self.heads = settings.width, settings.heads
         self.dropout = Dropout(settings.dropout)
         self.own_norm = nn.LayerNorm(width)
-        self.own_in = nn.Linear(width, 3 * width, bias=False)
-        self.own_out = nn.Linear(width, width, bias=False)
+        self.own_in = Linear(width, 3 * width, bias=False)
+        self.own_out = Linear(width, width, bias=False)
         if reads_memory:
             self.memory_norm = nn.LayerNorm(width)
-            self.memory_query = nn.Linear(width, width, bias=False)
-            self.memory_in = nn.Linear(width, 2 * width, bias=False)
-            self.memory_out = nn.Linear(width, width, bias=False)
+            self.memory_query = Linear(width, width, bias=False)
+            self.memory_in = Linear(width, 2 * width, bias=False)
+            self.memory_out = Linear(width, width, bias=False)
         self.feed_norm = nn.LayerNorm(width)
-        self.feed_in = nn.Linear(width, settings.expansion * width)
-        self.feed_out = nn.Linear(settings.expansion * width, width, bias=False)
+        self.feed_in = Linear(width, settings.expansion * width)
+        self.feed_out = Linear(settings.expansion * width, width, bias=False)
 
     def memory_keys_values(self, memory: Memory) -> tuple[Tensor, ...]:
         return split_heads(self.memory_in(memory.states), 2, self.heads).contiguous().unbind()
