@@ -1,4 +1,5 @@
 import os
+import time
 
 import numpy as np
 import pytest
@@ -34,6 +35,7 @@ def test_a_failed_write_leaves_nothing(tmp_path):
 def test_hashes_follow_content_not_names_or_times(tmp_path):
     store, file = Store(tmp_path / "store"), tmp_path / "a"
     file.write_bytes(b"one")
+    time.sleep(0.05)  # A file that has only just changed is not yet trusted to stay as it is.
     first, times = store.content_hash(file), file.stat()
     assert store.remembered_hash(file) == first
 

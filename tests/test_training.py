@@ -78,8 +78,9 @@ def test_nothing_is_overwritten_unasked(toy, toy_model, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(signtok.SigntokError, match="holds other files"):
         signtok.train(toy, tmp_path, settings=BRIEF)
+    (tmp_path / "recognizer.safetensors").write_text("mine")
     signtok.train(toy, tmp_path, settings=BRIEF, overwrite=True)
-    assert (tmp_path / "notes.txt").read_text() == "mine"
+    assert [(tmp_path / name).read_text() for name in ("notes.txt", "recognizer.safetensors")] == ["mine"] * 2
 
 
 def test_the_same_command_finishes_an_interrupted_run(toy, tmp_path):

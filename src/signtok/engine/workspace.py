@@ -82,7 +82,7 @@ class Workspace:
         with atomic_files(self.model_folder, self.files[0], self.folder / "saving") as scratch:
             yield scratch
             new = {file.name for file in scratch.iterdir()}
-        for name in old - new:
+        for name in old - new if self.files[0] in old else ():  # What only the old model had.
             (self.model_folder / name).unlink(missing_ok=True)
 
     def holds_format_1(self) -> bool:
