@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 import signtok
 from signtok.cli import show
-from signtok.cli.options import Corpus, Json, Rate, app
+from signtok.cli.options import Corpus, Json, Layout, Rate, app
 from signtok.core.source import CorpusSource
 
 
@@ -18,12 +18,22 @@ from signtok.core.source import CorpusSource
 class Reading:
     """A command takes `reading: Reading = AS_IT_IS`, and passes on `reading.of(corpus)`."""
 
-    tier: Annotated[str | None, Parameter(help="The ELAN tier that holds the sentences.")] = None
+    tier: Annotated[
+        tuple[str, ...] | None,
+        Parameter(
+            help="The ELAN tier that holds the sentences. Repeat it for each signer of a dialogue.",
+            consume_multiple=False,
+        ),
+    ] = None
     partial: Annotated[
         bool, Parameter(help="Go on without the clips that are missing.", show_default=False)
     ] = False
     media: Annotated[Path | None, Parameter(help="Where the videos or keypoints are.")] = None
     rate: Rate = None
+    encoding: Annotated[
+        str | None, Parameter(help="The code page of text files that are not Unicode, such as cp1254.")
+    ] = None
+    layout: Layout = None
 
     def of(self, corpus: Path) -> CorpusSource:
         return CorpusSource(corpus, **asdict(self))

@@ -33,6 +33,9 @@ Overwrite = Annotated[
     bool, Parameter(help="Replace outputs that exist, but never an input.", show_default=False)
 ]
 Rate = Annotated[float | None, Parameter(help="Frames a second, where files state none or a wrong one.")]
+Layout = Annotated[
+    str | None, Parameter(help="The order of the parts in arrays of keypoints, such as pose,left,right.")
+]
 Ray = Annotated[str | None, Parameter(help="Run on the Ray cluster at this address.")]
 Out = Annotated[Path, Parameter(name=["--out", "-o"], help="The folder to write to.")]
 

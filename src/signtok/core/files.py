@@ -9,11 +9,13 @@ from signtok.core.errors import SigntokError
 PICTURES = {".png", ".jpg", ".jpeg", ".bmp", ".webp", ".tif", ".tiff"}
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str | None = None) -> str:
     """UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
     from bs4.dammit import UnicodeDammit  # Slow to import, and translating reads no such file.
 
-    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return (
+        UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", encoding or "cp1252"]).unicode_markup or ""
+    )
 
 
 def digest(*values: object) -> str:

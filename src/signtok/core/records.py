@@ -46,14 +46,15 @@ class Clip:
     end: float | None = None
     box: Box | None = None
     rate: float | None = None  # Of the file's frames, in place of what it states.
+    layout: str | None = None  # Of an array of keypoints, where its shape does not tell.
     missing: str = ""  # Why the signing is not there, for corpora whose text can be used without it.
     columns: Mapping[str, str] = field(default_factory=dict)
     origin: str = ""  # Such as "corpus.csv, row 3".
 
     def key(self, content_hash: str, fingerprint: str) -> str:
         """Names what was made from this clip, so that anything stale cannot be found."""
-        rate = [float(self.rate)] if self.rate else []
-        return digest(content_hash, self.start or 0.0, self.end, self.box, fingerprint, *rate)
+        options = filter(None, [self.rate and float(self.rate), self.layout])
+        return digest(content_hash, self.start or 0.0, self.end, self.box, fingerprint, *options)
 
     @property
     def files(self) -> list[Path]:

@@ -1,5 +1,6 @@
 """A corpus as a user names it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +12,13 @@ class CorpusSource:
     """A path, with the answers that some corpora need. It is no path-like, so `Path()` cannot lose them."""
 
     path: Path
-    tier: str | None = None  # The ELAN tier with the sentences.
-    partial: bool = False  # Go on without the clips that are not there.
+    tier: str | Sequence[str] | None = None  # The ELAN tiers with the sentences.
+    partial: bool = False  # Go on without the clips that are missing or faulty.
     media: Path | None = None  # Where the videos or keypoints are, if not beside the annotations.
     rate: float | None = None  # Frames a second, for files that state none or a wrong one.
+    encoding: str | None = None  # The code page of text files that are not Unicode.
+    columns: Mapping[str, str | int] | None = None  # For each of signtok's columns, the table's name for it.
+    layout: str | None = None  # The order of the points in arrays of keypoints.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", Path(self.path))

@@ -36,6 +36,8 @@ def survey_corpus(source: CorpusSource, text_column: str | None, problems: Probl
         require_columns(source, list(clips[0].columns), [text_column])
     if source.rate:
         clips = [replace(clip, rate=source.rate) for clip in clips]
+    if source.layout:
+        clips = [replace(clip, layout=source.layout) if clip.pose else clip for clip in clips]
     if text_column and text_column != "text":
         clips = [replace(clip, text=clip.columns.get(text_column, "")) for clip in clips]
     if text_column:

@@ -24,9 +24,10 @@ def segment_clips(paths: Sequence[Path], source: CorpusSource, problems: Problem
     """Files below a folder named train, dev or test are in that split."""
     root = source.path if source.path.is_dir() else source.path.parent
     finder, clips, owners = _Finder(source), [], dict[Path, Path]()
+    tier = source.tier if isinstance(source.tier, str | None) else source.tier[0]
     for path in paths:
         with problems.at():
-            recording, cues, signer = _read(path, source.tier, finder)
+            recording, cues, signer = _read(path, tier, finder)
             if recording and (other := owners.setdefault(recording, path)) != path:
                 raise SigntokError(f"Both {other} and {path} annotate {recording}. Move one elsewhere.")
             if empty := [cue for cue in cues if not without_marks(cue.text)]:
