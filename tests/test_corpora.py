@@ -7,7 +7,9 @@ from samples import write, write_workbook
 from support import write_table
 
 from signtok import SigntokError
+from signtok.core.problems import Problems
 from signtok.corpora import CorpusSource, read_corpus
+from signtok.corpora.corpus import survey_corpus
 from signtok.corpora.table import tidy
 
 CLEAN = 'id,video,text,split,start\n007,v/a.mp4,"Grüße, NA",dev,62.5\n2,v/b.mp4,null,train,\n'
@@ -103,3 +105,21 @@ def test_faults_name_the_place(tmp_path, content, message):
     (tmp_path / "c.csv").write_text(content)
     with pytest.raises(SigntokError, match=rf"c\.csv.*{message}"):
         read_corpus(tmp_path / "c.csv")
+
+
+def test_partial_keeps_what_is_good_and_names_the_rest(tmp_path):
+    write(tmp_path / "a.npy", "")
+    rows = ["1,a.npy,good,", "2,a.npy,,", "3,a.npy,hi,soon", "4,a.npy,too,many,cells", "1,a.npy,again,"]
+    table = write(tmp_path / "c.csv", "\n".join(["id,features,text,end", *rows, "6,gone.npy,hi,"]))
+    problems = Problems()
+    clips = survey_corpus(CorpusSource(table, partial=True), "text", problems)
+    assert [clip.text for clip in clips] == ["good"]
+    assert {problem.level for problem in problems} == {"warning"}
+    said = "\n".join(map(str, problems))
+    assert all(part in said for part in ("row 3", "row 4", "row 5", "row 6", "No file was found for 6."))
+
+
+def test_partial_needs_one_good_clip(tmp_path):
+    table = write(tmp_path / "c.csv", "gloss,text\nA,\n")
+    with pytest.raises(SigntokError, match="row 2: 'text' is empty"):
+        read_corpus(CorpusSource(table, partial=True))

@@ -1,7 +1,7 @@
 """Faults and doubts, gathered so that one pass can mend them all."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -42,6 +42,12 @@ class Problems(list[Problem]):
         raise_all([str(problem) for problem in _merged(self) if problem.level == "error"])
         for problem in self:
             log.warning("%s", problem)
+
+
+def some_of(names: Sequence[object]) -> str:
+    """Such as "a, b, c, d, e and 7 more"."""
+    rest = len(names) - MOST_REPEATS
+    return ", ".join(map(str, names[:MOST_REPEATS])) + (f" and {rest} more" if rest > 0 else "")
 
 
 def _merged(problems: Iterable[Problem]) -> list[Problem]:

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from signtok.core.errors import SigntokError, raise_all
-from signtok.core.problems import Problems
+from signtok.core.problems import Problem, Problems, some_of
 from signtok.core.records import Clip
 from signtok.core.source import CorpusLike, CorpusSource
 from signtok.core.timing import check_order, check_range
@@ -26,7 +26,20 @@ def read_corpus(source: CorpusLike, text_column: str | None = "text") -> list[Cl
 
 
 def survey_corpus(source: CorpusSource, text_column: str | None, problems: Problems) -> list[Clip]:
-    """The clips that could be read, faulty or not. Only what stops all reading is raised."""
+    """The clips that could be read: faulty or not, unless the source is partial.
+
+    Readers note the fault of one row, cue or file, and raise a fault of the options or the whole corpus.
+    """
+    noted = Problems()
+    try:
+        clips = _read(source, text_column, noted)
+        sound = _sound(clips, text_column, noted)
+        return _what_is_good(clips, sound, source, noted) if source.partial else clips
+    finally:
+        problems += noted
+
+
+def _read(source: CorpusSource, text_column: str | None, problems: Problems) -> list[Clip]:
     if source.media and not source.media.exists():
         raise SigntokError(f"{source.media} does not exist. Correct --media.")
     clips = read_any(source, text_column, problems)
@@ -40,12 +53,7 @@ def survey_corpus(source: CorpusSource, text_column: str | None, problems: Probl
         clips = [replace(clip, layout=source.layout) if clip.pose else clip for clip in clips]
     if text_column and text_column != "text":
         clips = [replace(clip, text=clip.columns.get(text_column, "")) for clip in clips]
-    if text_column:
-        clips = _without_marks(clips, problems)
-    if source.partial and clips:
-        clips = _present(clips, source, problems)
-    _check_each(clips, text_column, problems)
-    return clips
+    return _without_marks(clips, problems) if text_column else clips
 
 
 def corpus_files(source: CorpusLike, clips: Sequence[Clip]) -> Iterator[Path]:
@@ -86,28 +94,55 @@ def _without_marks(clips: list[Clip], problems: Problems) -> list[Clip]:
     return [replace(clip, text=without_marks(clip.text)) for clip in clips]
 
 
-def _check_each(clips: Sequence[Clip], text_column: str | None, problems: Problems) -> None:
+def _sound(clips: Sequence[Clip], text_column: str | None, problems: Problems) -> list[Clip]:
+    """The clips whose annotations have no fault."""
     has_splits = any(clip.split for clip in clips)
-    firsts: dict[str, Clip] = {}
+    sound, firsts = [], dict[str, Clip]()
     for clip in clips:
+        before = len(problems)
         if text_column and not clip.text:
             problems.error(clip.origin, f"'{text_column}' is empty. Write the sentence, or remove the row.")
         if has_splits and not clip.split:
             problems.error(clip.origin, "'split' is empty. Write train, dev or test, or remove the column.")
+        with problems.at(clip.origin):
+            check_order(clip.start, clip.end)
         if not clip.id:
             problems.error(clip.origin, "the clip has no name. Give it one, or remove it.")
-        elif (first := firsts.setdefault(clip.id, clip)) is not clip:
+        elif first := firsts.get(clip.id):
             there = first.origin_seen_from(clip)
             problems.error(
                 clip.origin, f"'{clip.id}' is already in {there}. Remove one, or give each its own 'id'."
             )
-        if clip.end is not None:
-            with problems.at(clip.origin):
-                check_order(clip.start, clip.end)
+        if len(problems) == before:
+            sound.append(firsts.setdefault(clip.id, clip))
+    return sound
 
 
-def _present(clips: Sequence[Clip], source: CorpusSource, problems: Problems) -> list[Clip]:
-    """Without the clips whose file is not there, or whose times are not in their video."""
+def _what_is_good(
+    clips: Sequence[Clip], sound: Sequence[Clip], source: CorpusSource, problems: Problems
+) -> list[Clip]:
+    """What --partial keeps. Each noted error becomes a warning, provided that some clip is good."""
+    present, absent = list[Clip](), list[Clip]()
+    for clip in sound:
+        (absent if clip.missing or not all(map(os.path.exists, clip.files)) else present).append(clip)
+    kept = _within_their_videos(present, problems)
+    if not kept:
+        if absent and not present:
+            raise SigntokError(
+                absent[0].missing or f"None of the clips of {source} is there. Correct its paths."
+            )
+        return []
+    problems[:] = [
+        Problem("warning", one.where, f"left out. {one.message}") if one.level == "error" else one
+        for one in problems
+    ]
+    if len(kept) < len(clips):
+        names = f" No file was found for {some_of([clip.id for clip in absent])}." if absent else ""
+        problems.warn(str(source), f"going on with {coverage(clips, kept)}. Scores cover only these.{names}")
+    return kept
+
+
+def _within_their_videos(clips: Sequence[Clip], problems: Problems) -> list[Clip]:
     from signtok.media import probe  # Slow to import, and scoring needs no video.
 
     @cache
@@ -116,17 +151,8 @@ def _present(clips: Sequence[Clip], source: CorpusSource, problems: Problems) ->
 
     kept = []
     for clip in clips:
-        if clip.missing or not all(map(os.path.exists, clip.files)):
-            continue
-        try:
+        with problems.at(clip.origin):
             if clip.video and (clip.start is not None or clip.end is not None):
-                check_order(clip.start, clip.end)
                 check_range(clip, clip.video, seconds(clip.video, clip.rate))
             kept.append(clip)
-        except SigntokError as error:
-            problems.warn(clip.origin, f"left out. {error}")
-    if not kept:
-        raise SigntokError(clips[0].missing or f"None of the clips of {source} is there. Correct its paths.")
-    if len(kept) < len(clips):
-        problems.warn(str(source), f"going on with {coverage(clips, kept)}. Scores cover only these.")
     return kept
