@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from samples import CUES, SRT, VTT, elan, write
 from support import numbered_frames, numbers_of
@@ -102,6 +104,70 @@ def test_a_folder_of_recordings_with_splits_and_an_empty_cue(tmp_path, command):
     (tmp_path / "test/1.mp4").unlink()
     with pytest.raises(SigntokError, match=r"Both .* annotate"):
         read_corpus(CorpusSource(tmp_path, tier="text"))
+
+
+@pytest.mark.parametrize("name", ["my%20talk.mp4", "my talk.mp4"])
+def test_a_link_may_be_escaped_or_not(tmp_path, name):
+    video = write(tmp_path / name, "")
+    assert read_corpus(write(tmp_path / "a.eaf", elan({"text": CUES}, ["./my%20talk.mp4"])))[0].video == video
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "good", "named"),
+    [
+        ("b.srt", SRT.replace("00:00:01,000", "00:00:00,500"), 2, "line 7: .*cue 2 .'42'"),
+        ("b.eaf", elan({"text": [CUES[0], (0.5, None, "loose")]}), 2, "'loose' .a2."),
+        ("b.eaf", elan({"text": [], "gloss": CUES}), 1, "b.eaf has no annotations in a tier 'text'"),
+        ("b.eaf", "<ANNOTATION_DOCUMENT>", 1, "b.eaf cannot be read"),
+    ],
+)
+def test_partial_keeps_the_good_cues_and_names_the_rest(tmp_path, command, name, content, good, named):
+    for stem in "ab":
+        write_video(tmp_path / f"{stem}.mp4", numbered_frames(26 + ord(stem) % 2), 25)
+    write(tmp_path / "a.eaf", elan({"text": CUES[:1]}))
+    write(tmp_path / name, content)
+    with pytest.raises(SigntokError, match=f"{named}.*--partial"):
+        read_corpus(CorpusSource(tmp_path, tier="text"))
+    clips = read_corpus(CorpusSource(tmp_path, tier="text", partial=True))
+    assert [clip.text for clip in clips] == ["Grüße, Welt"] * good
+    assert re.search(named, command("check", tmp_path, "--tier", "text", "--partial", "--quick")[1])
+
+
+def test_a_needed_tier_is_asked_for_even_with_partial(tmp_path):
+    write(tmp_path / "a.eaf", elan({"gloss": CUES}))
+    write(tmp_path / "b.eaf", elan({"gloss": CUES, "text": CUES}))
+    with pytest.raises(SigntokError, match="several tiers"):
+        read_corpus(CorpusSource(tmp_path, partial=True))
+
+
+def test_subtitles_that_mix_signers_and_glosses_are_refused(tmp_path):
+    cues = [(0, 4, "A: It rains."), (0, 1, "A: RAIN1"), (1, 2, "B: YES2"), (2, 4, "A: $INDEX1")]
+    content = "".join(f"00:00:0{start},000 --> 00:00:0{end},000\n{text}\n\n" for start, end, text in cues)
+    with pytest.raises(SigntokError, match=r"mixes signers.*ELAN"):
+        read_corpus(write(tmp_path / "a.srt", content))
+
+
+def test_subtitles_in_a_named_code_page(tmp_path):
+    path = write(tmp_path / "a.srt", SRT.replace("Grüße", "Yağmur").encode("cp1254"))
+    assert read_corpus(CorpusSource(path, encoding="cp1254"))[0].text == "Yağmur, Welt"
+
+
+PAST_LIMITS = {
+    "deep.eaf": lambda: "<a>" * 40,
+    "entities.eaf": lambda: '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>',
+    "elements.eaf": lambda: "<a>" + "<b/>" * 1_000_001,
+    "tag.eaf": lambda: "<a" + " " * 3_000_000 + "/>",
+    "links.eaf": lambda: elan({"text": CUES}, ["a.mp4"] * 101),
+    "cues.srt": lambda: "0:0-->0:1\n" * 250_001,
+    "lines.vtt": lambda: VTT + "\n" * 1_000_000,
+    "cue.srt": lambda: SRT + "a " * 60_000,
+}
+
+
+@pytest.mark.parametrize("name", PAST_LIMITS)
+def test_files_past_a_limit_are_refused(tmp_path, name):
+    with pytest.raises(SigntokError, match=r"the limit of|without limit"):
+        read_cues(write(tmp_path / name, PAST_LIMITS[name]()))
 
 
 def test_real_cues(data):

@@ -1,107 +1,137 @@
 """Long recordings with ELAN, SRT or VTT files: each cue is a clip."""
 
-import os
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 from signtok.core.cue import Cue
 from signtok.core.errors import SigntokError
-from signtok.core.problems import Problems
+from signtok.core.problems import Problems, some_of
 from signtok.core.records import Clip
 from signtok.core.source import CorpusSource
 from signtok.core.translation import without_marks
-from signtok.corpora.disk import KINDS, kind_of, locate, walk
+from signtok.corpora.disk import kind_of
+from signtok.corpora.recordings import Recordings
 from signtok.corpora.rows import timed_name
-from signtok.corpora.signing import Index, annotated, only
+from signtok.corpora.signing import annotated
 from signtok.corpora.splits import SPLITS, split_name
-from signtok.subtitles.read import read_cues
-from signtok.subtitles.read_elan import ElanFile, Link
+from signtok.subtitles.read_elan import ElanFile
+from signtok.subtitles.read_subtitles import read_subtitles
+
+
+class _Track(NamedTuple):
+    """One signer's cues."""
+
+    path: Path
+    recording: Path | None
+    cues: dict[int, Cue]
+    tier: str = ""  # Only where the file may give several.
+    signer: str = ""
+    linked: str = ""  # The names of the videos that were looked for.
 
 
 def segment_clips(paths: Sequence[Path], source: CorpusSource, problems: Problems) -> list[Clip]:
     """Files below a folder named train, dev or test are in that split."""
     root = source.path if source.path.is_dir() else source.path.parent
-    finder, clips, owners = _Finder(source), [], dict[Path, Path]()
-    tier = source.tier if isinstance(source.tier, str | None) else source.tier[0]
+    noted, clips, owners = Problems(), list[Clip](), dict[Path, Path]()
+    for track in _tracks(paths, source, noted):
+        if track.recording and (other := owners.setdefault(track.recording, track.path)) != track.path:
+            noted.error("", f"Both {other} and {track.path} annotate {track.recording}. Move one elsewhere.")
+        else:
+            clips += _clips(track, track.path.relative_to(root), noted)
+    hint = " With --partial, it is left out." if clips and not source.partial else ""
+    problems += [replace(one, message=one.message + hint) if one.level == "error" else one for one in noted]
+    return clips
+
+
+def _tracks(paths: Sequence[Path], source: CorpusSource, problems: Problems) -> Iterator[_Track]:
+    recordings = Recordings(source, problems)
+    options = [source.tier] if isinstance(source.tier, str) else list(source.tier or ())
+    lacking = {option: list[Path]() for option in options}
+    document, documents = None, 0
     for path in paths:
-        with problems.at():
-            recording, cues, signer = _read(path, tier, finder)
-            if recording and (other := owners.setdefault(recording, path)) != path:
-                raise SigntokError(f"Both {other} and {path} annotate {recording}. Move one elsewhere.")
-            if empty := [cue for cue in cues if not without_marks(cue.text)]:
-                problems.warn(
-                    str(path),
-                    f"{len(empty)} cues have no text and are left out, the first at {empty[0].start:g} s.",
-                )
-            clips += _clips(path, path.relative_to(root), recording, cues, signer)
-    return clips
-
-
-def _clips(path: Path, name: Path, recording: Path | None, cues: Sequence[Cue], signer: str) -> list[Clip]:
-    split = next((split for split in map(split_name, name.parent.parts) if split in SPLITS), None)
-    kind = kind_of(recording) if recording else "video"
-    why = f"The video of {path} was not found. Put it beside that file, with the same name, or give --media."
-    clips = []
-    for number, (start, end, text) in enumerate(cues, 1):
-        if without_marks(text):
-            own_name = timed_name(name.with_suffix("").as_posix(), start, end)
-            clip = annotated(
-                f"{path}, cue {number}", split, start, end, id=own_name, text=text, signer=signer
-            )
-            clips.append(replace(clip.with_file(kind, recording or path), missing="" if recording else why))
-    return clips
-
-
-def _read(path: Path, tier: str | None, finder: "_Finder") -> tuple[Path | None, list[Cue], str]:
-    if path.suffix.lower() != ".eaf":
-        return finder.namesake(path), read_cues(path), ""
-    document = ElanFile(path)
-    tier = document.choose_tier(tier)
-    origins = {found: link.origin for link in document.links if (found := finder.linked(path, link))}
-    # Which camera shows this tier's signer is not in the file.
-    recording = only(list(origins)) if origins else finder.namesake(path)
-    first_origin = document.links[0].origin if document.links else 0.0
-    origin = origins.get(recording, first_origin) if recording else first_origin
-    return recording, document.cues(tier, origin), document.participant(tier) or ""
-
-
-class _Finder:
-    """Recordings: at --media if it is given, else near the annotations."""
-
-    def __init__(self, source: CorpusSource) -> None:
-        self.media, folder = source.media, source.media or source.path
-        self.named = (
-            source.media if source.media and not source.path.is_dir() and _is_one(source.media) else None
-        )
-        self.index = Index(walk(folder) if folder.is_dir() else walk(folder.parent, deepest=0))
-
-    def linked(self, path: Path, link: Link) -> Path | None:
-        """A web address counts only for its file name."""
-        for address in link.addresses:
-            if self.named:
-                if locate(path.parent, address).stem == self.named.stem:
-                    return self.named
+        try:
+            if path.suffix.lower() != ".eaf":
+                cues = read_subtitles(path, source.encoding, problems)
+                _check_speakers(path, cues.values(), problems)
+                yield _Track(path, recordings.namesake(path), cues)
                 continue
-            local = locate(path.parent, re.sub("^file:/*(?=/|[a-zA-Z]:|\\.)", "", address))
-            if not self.media and not local.drive.startswith("\\") and os.path.isfile(local):  # noqa: PTH113
-                return local
-            if found := self._find(path.parent / local.name):
-                return found
-        return None
+            document, documents = ElanFile(path), documents + 1
+        except SigntokError as error:
+            problems.error("", error)
+            continue
+        tiers = {} if options else document.tiers_for(None)
+        for option in options:
+            if not (found := document.tiers_for(option)):
+                lacking[option].append(path)
+            tiers |= {tier: video or tiers.get(tier, "") for tier, video in found.items()}
+        if not tiers:
+            problems.error("", document.tier_needed(f"no annotations in a tier '{some_of(options)}'"))
+        yield from _tier_tracks(document, tiers, options, recordings, problems)
+    for option, files in lacking.items():
+        if document and len(files) == documents:
+            raise document.tier_needed(f"no annotations in a tier '{option}'")
+        if files and len(options) > 1:
+            problems.warn(str(source), f"a tier '{option}' has no annotations in {some_of(files)}.")
 
-    def namesake(self, path: Path) -> Path | None:
-        """talk.mp4, for talk.srt or talk.en.srt."""
-        plain = path.with_suffix("")
-        untagged = plain.with_suffix("") if plain.suffix[1:2].isalpha() else plain
-        return self.named or self._find(plain) or self._find(untagged)
 
-    def _find(self, beside: Path) -> Path | None:
-        found = self.index.find(beside.as_posix())
-        return next((only(found[kind]) for kind in KINDS if kind in found), None)
+def _tier_tracks(
+    document: ElanFile, tiers: dict[str, str], options: list[str], recordings: Recordings, problems: Problems
+) -> Iterator[_Track]:
+    # The options decide whether ids name the tier, so that annotating a second signer changes no id.
+    asked = [unicodedata.normalize("NFC", option) for option in options]
+    for tier, video in tiers.items():
+        with problems.at():
+            recording, links = recordings.of_tier(document, tier, video, alone=len(tiers) == 1)
+            cues = document.cues(tier, document.origin(tier, recording, links, problems), problems)
+            is_sole = all(option in (tier, f"{tier}={video}") for option in asked)
+            linked = " or ".join(link.name for link in links)
+            yield _Track(
+                document.path, recording, cues, "" if is_sole else tier, document.participants[tier], linked
+            )
 
 
-def _is_one(media: Path) -> bool:
-    """A recording, as against a folder of them."""
-    return not media.is_dir() or not Index(walk(media)).by_stem
+def _check_speakers(path: Path, cues: Iterable[Cue], problems: Problems) -> None:
+    """The DGS Corpus's SRT files hold both signers' sentences, glosses and mouthings, each after A: or B:."""
+    cues = [cue for cue in cues if cue.text]
+    if len(cues) < 2 or not all(re.match(r"[A-Z]\w{0,2}: ", cue.text) for cue in cues):
+        return
+    latest_ends = accumulate((cue.end for cue in cues), max)
+    if 3 * sum(cue.end <= end for cue, end in zip(cues[1:], latest_ends, strict=False)) >= len(cues):
+        raise SigntokError(
+            f"{path} mixes signers, or sentences and glosses: its labelled cues lie within each other. "
+            "Read the ELAN file with --tier instead, and move this file elsewhere."
+        )
+    problems.warn(
+        str(path),
+        f"each cue starts with a label, as in '{cues[0].text[:40]}', which is read as part of the text.",
+    )
+
+
+def _clips(track: _Track, name: Path, problems: Problems) -> list[Clip]:
+    path, recording, cues, tier, signer, linked = track
+    split = next((split for split in map(split_name, name.parent.parts) if split in SPLITS), None)
+    stem = name.with_suffix("").as_posix() + (f"/{tier}" if tier else "")
+    kind = kind_of(recording) if recording else "video"
+    why = (
+        f"The video of {path} was not found. "
+        f"Put it beside that file, {f'as {linked}' if linked else 'with the same name'}, or give --media."
+    )
+    clips, empty, of_tier = [], [], f" of '{tier}'" if tier else ""
+    for number, (start, end, text) in cues.items():
+        if not without_marks(text):
+            empty.append(start)
+            continue
+        origin, own_name = f"{path}, cue {number}{of_tier}", timed_name(stem, start, end)
+        clip = annotated(origin, split, start, end, id=own_name, text=text, signer=signer)
+        clips.append(replace(clip.with_file(kind, recording or path), missing="" if recording else why))
+    if empty:
+        problems.warn(
+            str(path),
+            f"{len(empty)} cues{of_tier} have no text and are left out, the first at {empty[0]:g} s.",
+        )
+    return clips

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from signtok.core.errors import SigntokError
+from signtok.core.problems import Problems
 from signtok.core.records import Clip
 from signtok.core.report import duration_text, log
 from signtok.core.translation import Piece, Translation
@@ -43,11 +44,17 @@ def transcripts_by_pauses(model: Model, clips: Sequence[Clip], pause: float | No
 
 def transcript_by_cues(model: Model, clip: Clip, path: Path, tier: str | None) -> Transcript:
     """One translation for each cue of a subtitle or ELAN file that lies within the clip's times."""
-    from signtok.subtitles.read import read_cues
+    from signtok.subtitles.read import numbered_cues
 
+    problems = Problems()
+    cues = numbered_cues(path, tier, clip.files[0], problems, "latin-1")  # Any bytes do: the text is ignored.
+    if not cues:
+        problems.report()
+    for problem in problems:  # A cue without a stretch of time need not stop the others.
+        log.warning("%s%s", problem, " It is not translated." if problem.level == "error" else "")
     pieces = [
         replace(clip, start=cue.start, end=cue.end, origin=f"{path}, cue {number}")
-        for number, cue in enumerate(read_cues(path, tier), 1)
+        for number, cue in cues.items()
         if (clip.start or 0) <= cue.start and cue.end <= (clip.end or math.inf)
     ]
     if not pieces:

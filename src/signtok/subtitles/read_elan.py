@@ -1,21 +1,19 @@
-"""An ELAN file: its tiers as cues, and the recordings that it links."""
+"""An ELAN file: its tiers as cues, and the videos that it links."""
 
-from collections import defaultdict
+import unicodedata
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import unquote
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 from signtok.core import limits
 from signtok.core.cue import Cue
-from signtok.core.errors import SigntokError, raise_all
+from signtok.core.errors import SigntokError
+from signtok.core.problems import Problems, some_of
+from signtok.subtitles.links import Link, is_like, links_like, links_of
+from signtok.subtitles.read_xml import read_xml
 
-
-class Link(NamedTuple):
-    """A recording. Its addresses are only ever taken for paths on this machine."""
-
-    addresses: tuple[str, ...]
-    origin: float  # The second of the recording at which the annotations' clock starts.
+MOST_LINKS = 100
+MOST_TIERS = 5000
 
 
 class ElanFile:
@@ -23,61 +21,109 @@ class ElanFile:
 
     def __init__(self, path: Path) -> None:
         limits.check_bytes(path, limits.ANNOTATION_BYTES, "Save a copy with only the tier that is needed.")
-        try:
-            root = ElementTree.fromstring(path.read_bytes())
-        except (ElementTree.ParseError, LookupError, ValueError) as error:
-            raise SigntokError(f"{path} is not an ELAN file ({error}). Save it again from ELAN.") from error
+        root = read_xml(path, "Save it again from ELAN.")
+        tiers, media = root.findall("TIER"), root.findall("HEADER/MEDIA_DESCRIPTOR")
+        if len(tiers) > MOST_TIERS or len(media) > MOST_LINKS:
+            raise SigntokError(
+                f"{path} is past the limit of {MOST_TIERS:,} tiers and {MOST_LINKS} linked files. "
+                "Save a copy with only those that are needed."
+            )
         self.path = path
         self.slots = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE") for slot in root.iter("TIME_SLOT")}
         self.annotations = {one.get("ANNOTATION_ID"): one for one in root.iterfind("TIER/ANNOTATION/*")}
-        self.tiers = {tier.get("TIER_ID", ""): tier for tier in root.iterfind("TIER[ANNOTATION]")}
+        named = {unicodedata.normalize("NFC", tier.get("TIER_ID", "")): tier for tier in tiers}
+        self.participants = {name: tier.get("PARTICIPANT", "").strip() for name, tier in named.items()}
+        self.tiers = {name: tier for name, tier in named.items() if tier.find("ANNOTATION") is not None}
         self.links = [
-            Link(
-                tuple(
-                    unquote(media.attrib[key])
-                    for key in ("RELATIVE_MEDIA_URL", "MEDIA_URL")
-                    if media.get(key)
-                ),
-                _seconds(media.get("TIME_ORIGIN")) or 0.0,
-            )
-            for media in root.iterfind("HEADER/MEDIA_DESCRIPTOR")
-            if not media.get("MIME_TYPE", "").startswith("audio")
+            Link.of(*urls, _seconds(one.get("TIME_ORIGIN")) or 0.0)
+            for one in media
+            if any(urls := (one.get("MEDIA_URL", ""), one.get("RELATIVE_MEDIA_URL", "")))
+            and not one.get("MIME_TYPE", "").startswith("audio")
         ]
-
-    def choose_tier(self, asked: str | None) -> str:
         if not self.tiers:
-            raise SigntokError(f"{self.path} holds no annotations. Mark the sentences in ELAN.")
-        if asked is None and len(self.tiers) == 1:
-            return next(iter(self.tiers))
-        if asked is not None and asked in self.tiers:
-            return asked
+            raise SigntokError(f"{path} holds no annotations. Mark the sentences in ELAN.")
+
+    def tiers_for(self, option: str | None) -> dict[str, str]:
+        """The annotated tiers that one --tier TIER[=VIDEO] names, each with its VIDEO or ""."""
+        if option is None:
+            if len(self.tiers) > 1:
+                raise self.tier_needed("several tiers")
+            return dict.fromkeys(self.tiers, "")
+        option = unicodedata.normalize("NFC", option)
+        # A tier's own name may hold = or *, so real names come first, and of those the longest.
+        ends = [len(option), *(at for at in reversed(range(len(option))) if option[at] == "=")]
+        readings = [(option[:end], option[end + 1 :]) for end in ends]
+        for name, video in readings:
+            if name in self.participants:
+                return {name: video} if name in self.tiers else {}
+        for pattern, video in readings:
+            if found := [name for name in self.tiers if is_like(name, pattern)]:
+                return dict.fromkeys(found, video)
+        return {}
+
+    def tier_needed(self, fault: str) -> SigntokError:
         listed = ", ".join(f"'{name}' ({len(tier)})" for name, tier in self.tiers.items())
-        fault = "several tiers" if asked is None else f"no annotations in a tier '{asked}'"
-        raise SigntokError(f"{self.path} has {fault}. Name the one with the sentences by --tier: {listed}.")
+        return SigntokError(f"{self.path} has {fault}. Name the one with the sentences by --tier: {listed}.")
 
-    def participant(self, tier: str) -> str | None:
-        return self.tiers[tier].get("PARTICIPANT") or None
+    def links_for(self, video: str) -> list[Link]:
+        """Those that the VIDEO of --tier TIER=VIDEO allows."""
+        links = links_like(video.replace("{name}", self.path.stem), self.links) if video else self.links
+        if video and not links:
+            linked = some_of([link.name for link in self.links]) or "none"
+            raise SigntokError(
+                f"{self.path} links no video like '{video}' (it links {linked}). "
+                "Correct --tier, or link the video in ELAN."
+            )
+        return links
 
-    def cues(self, tier: str, origin: float) -> list[Cue]:
-        """Annotations that subdivide one parent have only its times, and become one cue."""
-        words, problems = defaultdict[tuple[float, float], list[str]](list), []
-        for annotation in self.tiers[tier].iterfind("ANNOTATION/*"):
-            aligned, text = self._aligned(annotation), annotation.findtext("ANNOTATION_VALUE") or ""
-            start, end = (_seconds(self.slots.get(aligned.get(f"TIME_SLOT_REF{n}", ""))) for n in (1, 2))
-            if start is None or end is None or not 0 <= start + origin < end + origin:
-                problems.append(
-                    f"{self.path}, tier '{tier}': '{text[:40]}' ({annotation.get('ANNOTATION_ID')}) "
-                    "has no start and end of its own. Align it in ELAN, or name another --tier."
-                )
-            else:
-                words[round(start + origin, 3), round(end + origin, 3)] += text.split()
-        raise_all(problems)
-        return sorted(Cue(*times, " ".join(text)) for times, text in words.items())
+    def origin(self, tier: str, recording: Path | None, links: Sequence[Link], problems: Problems) -> float:
+        """The offset of that one of `links` which the recording is, or was made from."""
+        own = links_of(recording, links, self.path.parent) if recording else links[:1]
+        origins = {link.origin for link in own or links}
+        if len(origins) > 1:
+            listed = some_of([f"{link.name} ({link.origin:g} s)" for link in own or links])
+            raise SigntokError(
+                f"{self.path} links videos with different offsets: {listed}. Say which of them {recording} "
+                f"was made from: {tier_options(tier, (link.name for link in own or links))}."
+            )
+        origin = origins.pop() if origins else 0.0
+        if origin and not own:
+            problems.warn(
+                str(self.path),
+                f"{recording} is taken for a copy of {links[0].name}, and gets its offset of {origin:g} s. "
+                "If it is not, link it in ELAN.",
+            )
+        return origin
 
-    def _aligned(self, annotation: ElementTree.Element) -> ElementTree.Element:
+    def cues(self, tier: str, origin: float, problems: Problems) -> dict[int, Cue]:
+        """By their number in the tier. Annotations that share one parent's times become one cue."""
+        spans = dict[tuple[float, float], tuple[int, list[str]]]()
+        for number, annotation in enumerate(self.tiers[tier].iterfind("ANNOTATION/*"), 1):
+            words = (annotation.findtext("ANNOTATION_VALUE") or "").split()
+            try:
+                spans.setdefault(self._times(annotation, origin), (number, []))[1].extend(words)
+            except SigntokError as error:
+                name = f"'{' '.join(words)[:40]}' ({annotation.get('ANNOTATION_ID')})"
+                problems.error(f"{self.path}, tier '{tier}'", f"{name} {error}")
+        return {number: Cue(*times, " ".join(words)) for times, (number, words) in sorted(spans.items())}
+
+    def _times(self, annotation: Element, origin: float) -> tuple[float, float]:
         for _ in range(min(len(self.tiers), 100)):  # A damaged file may refer in a circle.
-            annotation = self.annotations.get(annotation.get("ANNOTATION_REF", ""), annotation)
-        return annotation
+            if (parent := self.annotations.get(annotation.get("ANNOTATION_REF", ""))) is None:
+                break
+            annotation = parent
+        start, end = (_seconds(self.slots.get(annotation.get(f"TIME_SLOT_REF{n}", ""))) for n in (1, 2))
+        # ELAN draws unaligned parts of a parent at equal widths, but nobody has looked when they are signed.
+        if start is None or end is None or end <= start:
+            raise SigntokError("has no start and end of its own. Align it in ELAN, or name another --tier.")
+        if start + origin < 0:
+            raise SigntokError("starts before its video. Correct its time, or the video's offset, in ELAN.")
+        return round(start + origin, 3), round(end + origin, 3)
+
+
+def tier_options(tier: str, videos: Iterable[str]) -> str:
+    """All the choices, because a single example would be copied. Double quotes work in every shell."""
+    return " or ".join(f'--tier "{tier}={video}"' for video in videos)
 
 
 def _seconds(milliseconds: str | None) -> float | None:

@@ -1,0 +1,95 @@
+"""Cues from SRT and WebVTT files."""
+
+import html
+import re
+from pathlib import Path
+
+from signtok.core import limits
+from signtok.core.cue import Cue
+from signtok.core.errors import SigntokError
+from signtok.core.files import read_text
+from signtok.core.problems import Problems
+from signtok.core.timing import parse_time
+from signtok.subtitles.rolling import Caption, unrolled
+
+MOST_LINES = 1_000_000
+MOST_CUES = 250_000
+LONGEST_CUE = 100_000  # Characters, with any notes after it.
+
+_SPLIT_IT = "Split it, with its video."
+_TIMES = re.compile(r"(-?\d+:[\d:.,]+)\s*-->\s*(\S+).*")
+_BROKEN_TIMES = re.compile(
+    r".{0,20}\d:\d\d.{0,10}-->|.{0,20}-->\s*\d+:\d\d|\d+:\d\d:\d\d[.,]\d+\D{1,5}\d+:\d\d"
+)
+_SRT_NEXT_NUMBER = re.compile(r"\n\d+\Z|\n\n\d+\n\Z")
+_VTT_NEXT_NAME = re.compile(r"\n\n.+\Z")
+_VTT_ASIDE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)")
+_VTT_MARKUP = re.compile(r"<rt>[^<>]*</rt>|</?[a-zA-Z\d][^<>]*>")
+# SRT has no escapes, so anything but its few tags, and VTT's after a conversion, is the user's text.
+_SRT_MARKUP = re.compile(
+    r"</?(?:[ibus]|c(?:\.[\w.-]+)?|font(?:\s[^<>]*)?)>|<[\d:]+:\d\d\.\d{3}>|\{\\[^{}]*\}", re.IGNORECASE
+)
+
+
+def read_subtitles(path: Path, encoding: str | None, problems: Problems) -> dict[int, Cue]:
+    """By their number in the file, and in order of time."""
+    cues = {}
+    for number, line, start, end, rows in unrolled(_captions(path, encoding, problems)):
+        if start < end:
+            cues[number] = Cue(start, end, " ".join(rows))
+        else:
+            problems.error(
+                f"{path}, line {line}",
+                f"cue {number} ('{' '.join(rows)[:40]}') does not end after its start. Correct the times.",
+            )
+    return cues
+
+
+def _captions(path: Path, encoding: str | None, problems: Problems) -> list[Caption]:
+    # Not by pysubs2, which takes VTT's notes and cue names, and lines with mistyped times, for text.
+    _check_size(path)
+    lines = [line.strip() for line in re.split(r"\r*\n|\r", read_text(path, encoding))]
+    is_vtt = path.suffix.lower() == ".vtt" or lines[0].startswith("WEBVTT")
+    starts = [at for at, line in enumerate(lines) if _TIMES.fullmatch(line) or _BROKEN_TIMES.match(line)]
+    if not starts:
+        raise SigntokError(f"{path} holds no cues. Each needs a line such as 00:00:01,500 --> 00:00:03,000.")
+    captions = []
+    for number, (at, following) in enumerate(zip(starts, [*starts[1:], None], strict=True), 1):
+        if sum(map(len, lines[at:following])) > LONGEST_CUE:
+            raise SigntokError(
+                f"{path}, line {at + 1}: the cue is past the limit of {LONGEST_CUE:,} characters. Shorten it."
+            )
+        body = "\n".join(["", *lines[at + 1 : following]])
+        if following:
+            body = (_VTT_NEXT_NAME if is_vtt else _SRT_NEXT_NUMBER).sub("", body)
+        try:
+            captions.append(Caption(number, at + 1, *_times(lines[at]), _rows(body, is_vtt)))
+        except SigntokError as error:
+            problems.error(f"{path}, line {at + 1}", error)
+    return sorted(captions, key=lambda caption: (caption.start, caption.end))
+
+
+def _check_size(path: Path) -> None:
+    limits.check_bytes(path, limits.ANNOTATION_BYTES, _SPLIT_IT)
+    content = path.read_bytes()
+    if max(map(content.count, (b"\n", b"\r"))) > MOST_LINES or content.count(b"-->") > MOST_CUES:
+        raise SigntokError(
+            f"{path} is past the limit of {MOST_CUES:,} cues and {MOST_LINES:,} lines. {_SPLIT_IT}"
+        )
+
+
+def _times(line: str) -> tuple[float, float]:
+    match = _TIMES.fullmatch(line)
+    if not match or ":" not in match[2]:
+        raise SigntokError(
+            f"'{line[:60]}' is not a cue's times. Write them as 00:00:01,500 --> 00:00:03,000."
+        )
+    return round(parse_time(match[1]), 6), round(parse_time(match[2]), 6)
+
+
+def _rows(text: str, is_vtt: bool) -> tuple[str, ...]:
+    if is_vtt:
+        first, *others = re.split(r"\n\n+", text)
+        text = "\n".join([first, *(block for block in others if not _VTT_ASIDE.match(block))])
+    plain = html.unescape(_VTT_MARKUP.sub("", text)) if is_vtt else _SRT_MARKUP.sub("", text)
+    return tuple(" ".join(words) for row in plain.split("\n") if (words := row.split()))

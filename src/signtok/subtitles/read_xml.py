@@ -1,0 +1,48 @@
+"""An XML file as a tree, within limits."""
+
+from pathlib import Path
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from signtok.core.errors import SigntokError
+
+MOST_ELEMENTS = 1_000_000
+DEEPEST = 32
+LONGEST_TAG = 1_000_000  # Bytes, with the text after it. The parser gets this much at a time.
+
+
+def read_xml(path: Path, remedy: str) -> Element:
+    # By expat itself, which stops at once when a handler raises; ElementTree's parser reads on.
+    content = path.read_bytes().lstrip()
+    builder, parser, depth, last_tag = TreeBuilder(), expat.ParserCreate(), 0, 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal depth, last_tag
+        depth, last_tag = depth + 1, parser.CurrentByteIndex
+        if depth > DEEPEST:
+            raise ValueError(f"its elements nest deeper than the limit of {DEEPEST}")
+        builder.start(tag, attributes)
+
+    def end(tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+        builder.end(tag)
+
+    def doctype(_name: str, _system: str | None, _public: str | None, has_declarations: bool) -> None:
+        if has_declarations:
+            raise ValueError("its DOCTYPE has declarations, which may expand without limit")
+
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = builder.data, doctype
+    parser.buffer_text = True
+    try:
+        if content.count(b"<") - content.count(b"</") > MOST_ELEMENTS:
+            raise ValueError(f"it has more elements than the limit of {MOST_ELEMENTS:,}")
+        for at in range(0, len(content), LONGEST_TAG):
+            if at - last_tag > LONGEST_TAG:
+                raise ValueError(f"an element is longer than the limit of {LONGEST_TAG:,} bytes")
+            parser.Parse(content[at : at + LONGEST_TAG])
+        parser.Parse(b"", True)
+    except (expat.ExpatError, LookupError, ValueError) as error:
+        raise SigntokError(f"{path} cannot be read ({error}). {remedy}") from error
+    return builder.close()
