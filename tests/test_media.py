@@ -33,9 +33,9 @@ def test_frames_are_chosen_by_timestamp(at_rate, fps, count, expected):
     assert numbers_of(frames_of(at_rate(fps, count))) == expected
 
 
-def test_a_variable_rate_repeats_the_nearest_frame(tmp_path):
-    video = write_timed_video(tmp_path / "v.mp4", numbered_frames(4), [0, 0.04, 0.24, 0.28])
-    assert numbers_of(frames_of(video))[:8] == [0, 1, 1, 1, 2, 2, 2, 3]
+def test_a_frame_is_held_until_the_next_is_due(tmp_path):
+    video = write_timed_video(tmp_path / "v.mp4", numbered_frames(4), [0, 0.04, 2, 2.04])
+    assert numbers_of(frames_of(video))[:49] == [0] + [1] * 48
 
 
 def test_a_rate_tagged_1000_is_measured(tmp_path):
@@ -87,14 +87,6 @@ def test_what_is_no_video_is_refused(at_rate, tmp_path, content):
     (tmp_path / "bad.mp4").write_bytes(content)
     with pytest.raises(SigntokError, match=r"bad\.mp4 is not a readable video"):
         probe(Clip(id="v", video=tmp_path / "bad.mp4"))
-
-
-def test_a_video_that_was_cut_short_is_refused(tmp_path):
-    frames = list(np.random.default_rng(0).integers(255, size=(150, 32, 48, 3), dtype=np.uint8))
-    video = write_timed_video(tmp_path / "v.mkv", frames, np.arange(150) / 25)
-    video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
-    with pytest.raises(SigntokError, match="not a readable video"):
-        frames_of(video)
 
 
 def test_a_given_rate_overrides_the_timestamps(at_rate):

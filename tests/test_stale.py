@@ -55,10 +55,10 @@ def test_tokens_follow_a_change_that_keeps_size_and_time(tmp_path):
 
 
 def test_so_they_do_where_the_system_keeps_no_time_of_change(tmp_path, monkeypatch):
-    from signtok.store import store
+    from signtok.core import stamps
 
-    stamps = store.file_stamps
-    monkeypatch.setattr(store, "file_stamps", lambda path: [one._replace(changed=0) for one in stamps(path)])
+    real = stamps.file_stamps
+    monkeypatch.setattr(stamps, "file_stamps", lambda path: [one._replace(changed=0) for one in real(path)])
     np.save(path := tmp_path / "a.npy", np.zeros((3000, 200)))
     signtok.tokenize(path)
     change_unseen(path, lambda path: np.save(path, np.ones((3000, 200))))

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from signtok.core.errors import SigntokError
 from signtok.core.files import digest
 from signtok.core.records import Box, Clip
+from signtok.core.stamps import file_stamps
 from signtok.store import Store
-from signtok.store.store import file_stamps
 
 DIGITS = 16  # Of a hash. Among a million clips, two share these by a chance of one in thirty million.
 WINDOW_SECONDS = 30

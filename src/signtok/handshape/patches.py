@@ -14,6 +14,7 @@ from signtok.core.files import digest
 from signtok.core.records import Clip
 from signtok.core.report import log, progress
 from signtok.core.settings import TokenizerSettings
+from signtok.core.stamps import file_stamps
 from signtok.core.timing import check_length
 from signtok.corpora.images import HandImage, image_hashes
 from signtok.engine.workers import check_clips, core_count, map_clips, run_in_threads, run_jobs
@@ -21,7 +22,6 @@ from signtok.media import probe, read_frames
 from signtok.media.photo import read_photo
 from signtok.runtime.weights import NETWORKS
 from signtok.store import Store, StoredArray
-from signtok.store.store import file_stamps
 from signtok.tokenizers.base import Work, tracking_work
 from signtok.tokenizers.batch import prepare
 from signtok.tracking import crops, still

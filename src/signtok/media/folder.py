@@ -1,16 +1,15 @@
 """A folder of pictures as a video."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Generator
 from functools import partial
 from pathlib import Path
-
-import numpy as np
 
 from signtok.core.errors import SigntokError
 from signtok.core.files import PICTURES
 from signtok.core.limits import UNSTATED_FPS
 from signtok.media.photo import read_photo
+from signtok.media.video import Decoder
 
 
 class FrameFolder:
@@ -25,11 +24,12 @@ class FrameFolder:
             )
         self.seconds = len(files) / self.fps
 
-    def frames(self, start: float) -> Iterator[tuple[float, Callable[[], np.ndarray]]]:
-        """Each frame's decoder, with the time until which it is the nearest frame."""
-        for number, file in enumerate(self.files, 1):
-            until = self.seconds if number == len(self.files) else (number - 0.5) / self.fps
-            yield until, partial(read_photo, file)
+    def size(self) -> tuple[int, int]:
+        height, width = read_photo(self.files[0]).shape[:2]
+        return width, height
 
-    def close(self) -> None:
-        """Nothing stays open."""
+    def frames(self, start: float) -> Generator[tuple[float, Decoder], None, None]:
+        """Each frame's decoder, with the time until which it is the nearest frame."""
+        for number in range(max(int(start * self.fps), 1), len(self.files) + 1):
+            until = self.seconds if number == len(self.files) else (number - 0.5) / self.fps
+            yield until, partial(read_photo, self.files[number - 1])

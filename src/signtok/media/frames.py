@@ -1,7 +1,7 @@
 """A clip's frames as a stream: upright, at a fixed rate, within its time range and box."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -25,37 +25,31 @@ class VideoInfo:
 
 
 def probe(clip: Clip) -> VideoInfo:
-    """Decode one frame, so that a bad file or range is known before long work starts."""
-    with closing(_open(clip)) as source:
-        check_range(clip, clip.video, source.seconds)
-        image = next(_at_rate(source, Clip(id=clip.id), 1))
-    height, width = image.shape[:2]
+    """So that a bad file or range is known before long work starts."""
+    source = _open(clip)
+    check_range(clip, clip.video, source.seconds)
+    width, height = source.size()
     box_pixels(clip.box, width, height)
     return VideoInfo(width, height, source.fps, min(clip.end or math.inf, source.seconds) - (clip.start or 0))
 
 
-def read_frames(clip: Clip, fps: float) -> Iterator[np.ndarray]:
+def read_frames(clip: Clip, fps: float) -> Generator[np.ndarray, None, None]:
     """RGB frames (height, width, 3), uint8. A frame that is shown twice is the same object twice."""
-    with closing(_open(clip)) as source:
-        yield from _at_rate(source, clip, fps)
-
-
-def _at_rate(source: VideoFile | FrameFolder, clip: Clip, fps: float) -> Iterator[np.ndarray]:
-    """For each tick of the rate, the frame whose timestamp is nearest."""
     start, end, count = clip.start or 0.0, clip.end or math.inf, 0
-    for until, decode in source.frames(start):
-        image = None
-        while start + count / fps < min(until, end) - 1e-6:
-            if image is None:
-                image = decode()
-                left, top, right, bottom = box_pixels(clip.box, image.shape[1], image.shape[0])
-                image = np.ascontiguousarray(image[top:bottom, left:right])
-            count += 1
-            yield image
-        if until >= end:
-            break
+    with closing(_open(clip).frames(start)) as frames:
+        for until, decode in frames:
+            image = None
+            while start + count / fps < min(until, end) - 1e-6:
+                if image is None:
+                    image = decode()
+                    left, top, right, bottom = box_pixels(clip.box, image.shape[1], image.shape[0])
+                    image = np.ascontiguousarray(image[top:bottom, left:right])
+                count += 1
+                yield image
+            if until >= end:
+                break
     if not count:
-        raise SigntokError(f"{source.path} has no frames from {start:g} s on. Check the file and the times.")
+        raise SigntokError(f"{clip.video} has no frames from {start:g} s on. Check the file and the times.")
 
 
 def box_pixels(box: Box | None, width: int, height: int) -> tuple[int, int, int, int]:

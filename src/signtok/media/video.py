@@ -1,128 +1,110 @@
-"""A video file, decoded by PyAV."""
+"""A video file's frames, each at the time when a player shows it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+import bisect
+import itertools
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import av
-import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from signtok.core.errors import SigntokError
-from signtok.core.limits import FRAME_PIXELS, PLAUSIBLE_FPS, check_pixels
-from signtok.core.timing import parse_time
+from signtok.media.clock import Clock
+from signtok.media.container import decoded, format_of, open_video, reopen_video, stops_anywhere, unreadable
+from signtok.media.timeline import Keyframe, read_timeline
 
-# No playlists and no network protocols: a file must not make the decoder open anything else.
-OPTIONS = {
-    "protocol_whitelist": "file",
-    "format_whitelist": "mov,matroska,avi,gif,apng,mpeg,mpegts,mpegvideo,flv,asf,ogg,mxf,dv,nut,rm,ivf,"
-    "h264,hevc,m4v,yuv4mpegpipe",
-}
-# Some files show their size only to the decoder.
-DECODER_OPTIONS = {"max_pixels": str(FRAME_PIXELS)}
-TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+# These have no index, and would search by guesswork or from the start.
+SEEK_BY_BYTES = ("mpegts", "mpeg", "flv", "h264", "hevc", "m4v", "mpegvideo")
+SEEK_TRIES = 3
+MAX_EARLY = 0.05  # Seconds. A picture that is held does not give way to the next sooner than this.
+
+Decoder = Callable[[], np.ndarray]
 
 
 class VideoFile:
     def __init__(self, path: Path, rate: float | None = None) -> None:
         """With a `rate`, frames are taken to be evenly spaced, whatever their timestamps say."""
-        self.path, self.rate, self.reformatter = path, rate, VideoReformatter()
         if not path.is_file():
             raise SigntokError(f"There is no video at {path}. Correct the path.")
+        self.path, self.rate, self.reformatter = path, rate, VideoReformatter()
+        self.timeline = read_timeline(path, rate)
+        self.fps, self.seconds = self.timeline.fps, self.timeline.seconds
+
+    def size(self) -> tuple[int, int]:
+        return self.timeline.display.size
+
+    def frames(self, start: float) -> Generator[tuple[float, Decoder], None, None]:
+        """Each frame's decoder, with the time until which it is taken. Some may lie before `start`."""
+        after = bisect.bisect_right(self.timeline.keyframes, start, key=lambda keyframe: keyframe.time)
+        for number in [*range(after - 1, 0, -1)[:SEEK_TRIES], 0]:
+            with closing(self._frames_from(number)) as frames:
+                first = next(frames, None)
+                # Frames may be shown before the keyframe that they follow, and then need the one before.
+                if first and (first[0] <= start or not number):
+                    yield from self._with_ends(itertools.chain([first], frames))
+                    return
+
+    def _with_ends(self, frames: Iterator[tuple[float, float, Decoder]]) -> Iterator[tuple[float, Decoder]]:
+        time, duration, decode = next(frames)
+        for following in frames:
+            yield following[0] - min((following[0] - time) / 2, 0.5 / self.fps, MAX_EARLY), decode
+            time, duration, decode = following
+        # Rounded timestamps must not earn the last frame a second showing.
+        yield time + max(min(duration, self.seconds), 1 / self.fps) - 0.1 / self.fps, decode
+
+    def _frames_from(self, number: int) -> Generator[tuple[float, float, Decoder], None, None]:
+        """Time, duration and decoder. From keyframe 0 means from the file's start; else a seek may fail."""
+        with (reopen_video if number else open_video)(self.path) as stream:
+            keyframes = self.timeline.keyframes[number - 1 : number + 1]
+            packets, offset = _seek(stream, *keyframes) if number else (stream.container.demux(stream), 0)
+            clock, time, duration = Clock(stream, self.rate, offset), None, 0.0
+            damaged = deque[bool](maxlen=stream.codec_context.reorder_depth + 1)
+            try:
+                for frame in decoded(map(clock.stamp, packets)):
+                    stamp = frame.dts if clock.by_decoding else frame.pts
+                    if stamp is not None and (time is None or not clock.counts):
+                        time = stamp * clock.tick - self.timeline.origin
+                    elif time is None and number:
+                        return
+                    else:
+                        time = 0.0 if time is None else time + (duration or 1 / self.fps)
+                    if time > self.seconds + 60:  # One frame would be shown for ever.
+                        raise unreadable(self.path, f"a frame at {time:.0f} s of {self.seconds:.1f} s")
+                    duration = (frame.duration or 0) * clock.tick
+                    damaged.append(bool(frame.decode_error_flags))
+                    aspect = float(stream.codec_context.sample_aspect_ratio or 1)
+                    yield time, duration, partial(self._to_rgb, frame, aspect)
+            except av.FFmpegError as error:
+                raise unreadable(self.path, f"damaged at {time or 0:.1f} s") from error
+            if any(damaged) and not stops_anywhere(stream):
+                raise unreadable(self.path, "it is cut short")
+
+    def _to_rgb(self, frame: av.VideoFrame, pixel_aspect: float) -> np.ndarray:
         try:
-            self.container = self._open()
-            if not self.container.streams.video or self.container.streams.video[0].codec_context is None:
-                self.close()
-                raise self._unreadable("it holds no pictures")
-            self.stream = self.container.streams.video[0]
-            self.stream.codec_context.thread_count = 1  # There is one worker a core already.
-            self.stream.codec_context.options = dict(DECODER_OPTIONS)
-            check_pixels(path, self.stream.codec_context.width, self.stream.codec_context.height)
-            self.tick = float(self.stream.time_base or 1)
-            self.fps, self.seconds = self._rate_and_length()
+            image = self.reformatter.reformat(frame, format="rgb24").to_ndarray()
         except av.FFmpegError as error:
-            raise self._unreadable(error.strerror) from error
+            raise unreadable(self.path, f"its colours cannot be converted: {error.strerror}") from error
+        return self.timeline.display.show(image, frame.interlaced_frame, pixel_aspect)
 
-    def frames(self, start: float) -> Iterator[tuple[float, Callable[[], np.ndarray]]]:
-        """Each frame's decoder, with the time until which it is the nearest frame."""
-        previous, time = None, 0.0
-        try:
-            origin = self.stream.start_time or 0
-            for frame in self._decode_from(
-                origin + int(start / self.tick) if start and not self.rate else None
-            ):
-                earlier = time
-                if frame.pts is not None and not self.rate:
-                    time = (frame.pts - origin) * self.tick
-                elif previous is not None:
-                    time += 1 / self.fps
-                if time > 2 * self.seconds + 60:  # One frame would be shown for ever.
-                    raise self._unreadable(f"a frame at {time:.0f} s of {self.seconds:.1f} s")
-                if previous is not None:
-                    yield (earlier + time) / 2, partial(self._to_rgb, previous)
-                previous = frame
-        except av.FFmpegError as error:
-            raise self._unreadable(f"damaged at {time:.1f} s") from error
-        if previous is not None:
-            shown = 0 if self.rate else min((previous.duration or 0) * self.tick, self.seconds)
-            until = time + max(shown, 1 / self.fps)
-            if not self.rate and until < 0.9 * self._stated_seconds() - 1:
-                raise self._unreadable(f"it stops at {until:.1f} s of {self.seconds:.1f} s")
-            # Rounded timestamps must not earn the last frame a second showing.
-            yield until - 0.1 / self.fps, partial(self._to_rgb, previous)
 
-    def close(self) -> None:
-        self.container.close()
+def _seek(stream: Any, before: Keyframe, wanted: Keyframe) -> tuple[Iterator[av.Packet], int]:
+    """The packets from `wanted` on, or none, and their clock's offset.
 
-    def _open(self) -> av.container.InputContainer:
-        return av.open(self.path.absolute(), container_options=OPTIONS, options=DECODER_OPTIONS)
-
-    def _decode_from(self, timestamp: int | None) -> Iterator[av.VideoFrame]:
-        # Containers without an index seek by guesswork, and may land after the keyframe that is needed.
-        if timestamp is not None and self.container.format.name.startswith(("mov", "matroska", "avi")):
-            self.container.seek(timestamp, stream=self.stream)
-        return self.container.decode(self.stream)
-
-    def _stated_seconds(self) -> float:
-        """The length of the pictures, if the file states it. The sound may run longer."""
-        with suppress(SigntokError):  # Matroska states it in a tag, whose value is free text.
-            return (self.stream.duration or 0) * self.tick or parse_time(
-                self.stream.metadata.get("DURATION", "0")
-            )
-        return 0.0
-
-    def _rate_and_length(self) -> tuple[float, float]:
-        fps = float(self.stream.average_rate or 0)
-        seconds = self._stated_seconds() or (self.container.duration or 0) / av.time_base
-        if PLAUSIBLE_FPS[0] <= fps <= PLAUSIBLE_FPS[1] and seconds > 0 and not self.rate:
-            return fps, seconds
-        # Browsers record WebM with no length, and with the clock's 1000 ticks a second as its rate.
-        with self._open() as container:
-            stamps = [packet.pts for packet in container.demux(video=0) if packet.size]
-        if self.rate:
-            return self.rate, len(stamps) / self.rate
-        known = [stamp for stamp in stamps if stamp is not None]
-        span = (max(known) - min(known)) * self.tick if known else 0
-        fps = (len(known) - 1) / span if span else fps or 25.0
-        return float(np.clip(fps, *PLAUSIBLE_FPS)), len(stamps) / fps
-
-    def _to_rgb(self, frame: av.VideoFrame) -> np.ndarray:
-        try:
-            image: np.ndarray = self.reformatter.reformat(frame, format="rgb24").to_ndarray()
-        except av.FFmpegError as error:
-            raise self._unreadable(f"its colours cannot be converted: {error.strerror}") from error
-        size = max(1, round(frame.width * (self.stream.sample_aspect_ratio or 1))), frame.height
-        check_pixels(self.path, *size)
-        if frame.interlaced_frame:
-            image = image[::2]  # One field: both together would comb a moving hand.
-        if image.shape[1::-1] != size:
-            image = cv2.resize(image, size)
-        turn = TURNS.get(round(frame.rotation / 90) * 90 % 360)
-        return image if turn is None else cv2.rotate(image, turn)
-
-    def _unreadable(self, reason: object) -> SigntokError:
-        return SigntokError(
-            f"{self.path} is not a readable video ({reason}). Copy it again, or export it as MP4."
-        )
+    It aims at the keyframe before, since a seek may land late, or within a packet.
+    """
+    by_bytes = format_of(stream) in SEEK_BY_BYTES
+    with suppress(av.FFmpegError):
+        target = before.position if by_bytes else before.stamp
+        stream.container.seek(target, stream=stream, unsupported_byte_offset=by_bytes)
+        packets = stream.container.demux(stream)
+        for packet in packets:
+            if packet.is_keyframe and packet.pos == wanted.position:
+                return itertools.chain([packet], packets), wanted.offset
+            if (packet.pos or 0) > wanted.position:
+                break
+    return iter(()), 0

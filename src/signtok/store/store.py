@@ -3,24 +3,21 @@
 import os
 import re
 import shutil
-import time
-import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import platformdirs
 
 from signtok.core.files import digest, file_digest
 from signtok.core.outputs import atomic_write
+from signtok.core.stamps import change_stamp, visible_files
 from signtok.store.arrays import StoredArray
 
 SHELVES = ("tracks", "tokens", "unpacked", "hands", "networks", "hashes")
-SAMPLES, SAMPLE_BYTES = 8, 16_384
-TICK_NS = 10_000_000  # Of the clock that stamps files. FAT's times are whole ticks.
 
 
 def _default_root() -> Path:
@@ -53,7 +50,7 @@ class Store:
         """Of a file, or of the files in a folder. Remembered while nothing shows a change."""
         if remembered := self.remembered_hash(path):
             return remembered
-        memo, files = self._memo(path), _files(path)
+        memo, files = self._memo(path), visible_files(path)
         content = digest([(file.name if file != path else "", file_digest(file)) for file in files])
         # On Windows, another worker may be reading the same one.
         with suppress(PermissionError), atomic_write(memo, overwrite=True, sync=False) as scratch:
@@ -91,45 +88,3 @@ class Store:
 
     def _memo(self, path: Path) -> Path:
         return self._path("hashes", digest(str(path.resolve()), change_stamp(path)))
-
-
-class Stamp(NamedTuple):
-    """A file's size and time can be kept while its content changes, as `cp -p` and `tar` do."""
-
-    name: str
-    size: int
-    modified: int
-    inode: int
-    changed: int  # The system's own time of any change, which no program can set.
-
-    @property
-    def shows_any_change(self) -> bool:
-        """Not on Windows or FAT, which keep no time of change, nor within the tick of the last one."""
-        is_coarse = os.name == "nt" or self.changed % TICK_NS == 0
-        return not is_coarse and abs(time.time_ns() - self.changed) > 2 * TICK_NS
-
-
-def file_stamps(path: Path) -> list[Stamp]:
-    """Of a file, or of each file in a folder."""
-    stats = [(file.name, file.stat()) for file in _files(path)]
-    return [Stamp(name, one.st_size, one.st_mtime_ns, one.st_ino, one.st_ctime_ns) for name, one in stats]
-
-
-def change_stamp(path: Path) -> str:
-    """Changes when the file, or a file in the folder, does."""
-    stamps, checksum = file_stamps(path), 0
-    if all(stamp.shows_any_change for stamp in stamps):
-        return digest(stamps)
-    is_folder = path.is_dir()
-    for stamp in stamps[:: 1 + len(stamps) // SAMPLES]:  # A few stretches, or all of a small file.
-        with (path / stamp.name if is_folder else path).open("rb") as file:
-            for start in [0] if is_folder else range(0, stamp.size, max(stamp.size // SAMPLES, SAMPLE_BYTES)):
-                file.seek(start)
-                checksum = zlib.crc32(file.read(SAMPLE_BYTES), checksum)
-    return digest(stamps, checksum)
-
-
-def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    return sorted(file for file in path.iterdir() if file.is_file() and file.name[0] != ".")
