@@ -110,6 +110,12 @@ def test_the_partners_video_never_stands_in(tmp_path):
     assert pairs(path, "T_*=s.mp4") == {"T_A": "s.mp4", "T_B": "s.mp4"}
 
 
+def test_an_only_video_that_names_the_partner_is_doubted(tmp_path, command):
+    path = session(tmp_path / "s.eaf", {"T_A": "p", "T_B": "q"}, ["s_A.mp4"])
+    outputs = [command("check", path, "--tier", tier, "--quick")[1] for tier in ("T_A", "T_B")]
+    assert ["named after another signer" in output for output in outputs] == [False, True]
+
+
 @pytest.mark.parametrize("tier", ["T*", "T [en]", "T=x", "T?"])
 def test_a_tiers_own_name_is_no_pattern(tmp_path, tier):
     path = session(tmp_path / "s.eaf", dict.fromkeys([tier, "T", "Tx", "T e"], ""), ["s.mp4"])
@@ -124,10 +130,11 @@ def test_a_tier_that_no_file_has_is_refused_even_with_partial(tmp_path):
 
 def test_an_address_from_another_session_comes_last(tmp_path, command):
     path = session(tmp_path / "s.eaf", {"T": ""}, ["100.mpg"])
-    write(path, path.read_text().replace("TIME_ORIGIN", 'RELATIVE_MEDIA_URL="./92.mpg" TIME_ORIGIN'))
-    write(tmp_path / "92.mpg", "")
-    assert pairs(path) == {"T": "100.mpg"}
-    (tmp_path / "100.mpg").unlink()
+    write(path, path.read_text().replace("TIME_ORIGIN", 'RELATIVE_MEDIA_URL="videos/92.mpg" TIME_ORIGIN'))
+    write(tmp_path / "videos/92.mpg", "")
+    moved = (tmp_path / "100.mpg").rename(tmp_path / "videos/100.mpg")
+    assert pairs(path) == {"T": "videos/100.mpg"}
+    moved.unlink()
     assert "100.mpg was not found, so" in command("check", path, "--quick")[1]
 
 

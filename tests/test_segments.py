@@ -156,11 +156,12 @@ PAST_LIMITS = {
     "deep.eaf": lambda: "<a>" * 40,
     "entities.eaf": lambda: '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>',
     "elements.eaf": lambda: "<a>" + "<b/>" * 1_000_001,
+    "attributes.eaf": lambda: "<a>" + '<b c="" d="" e=""/>' * 700_000,
     "tag.eaf": lambda: "<a" + " " * 3_000_000 + "/>",
     "links.eaf": lambda: elan({"text": CUES}, ["a.mp4"] * 101),
     "cues.srt": lambda: "0:0-->0:1\n" * 250_001,
     "lines.vtt": lambda: VTT + "\n" * 1_000_000,
-    "cue.srt": lambda: SRT + "a " * 60_000,
+    "cue.srt": lambda: SRT + "a " * 110_000,
 }
 
 

@@ -11,7 +11,7 @@ from signtok.core.report import log
 from signtok.core.source import CorpusSource
 from signtok.corpora.disk import KINDS, locate, walk
 from signtok.corpora.signing import Index, only
-from signtok.subtitles.cameras import cameras_of, has_several_signers
+from signtok.subtitles.cameras import cameras_of, has_several_signers, shows_another
 from signtok.subtitles.links import Link, links_of
 from signtok.subtitles.read_elan import ElanFile, tier_options
 
@@ -50,6 +50,12 @@ class Recordings:
         is_settled = cameras or (video and len(links) == 1) or not is_dialogue or (alone and self.media)
         if len(found) > 1 or (found and not is_settled) or not (links or alone):
             raise _unpaired(document, tier, links)
+        if found and not (cameras or video) and len(links) == 1 and shows_another(document, tier, links[0]):
+            self.problems.warn(
+                str(document.path),
+                f"tier '{tier}' is read with the only linked video, {links[0].name}, which is named after "
+                f"another signer. Link the right one, or give {tier_options(tier, [links[0].name])}.",
+            )
         if cameras and found and tier not in self.shown:
             log.info("Going by their names, tier '%s' belongs to videos such as %s", tier, found[0].name)
             self.shown.add(tier)

@@ -30,6 +30,15 @@ def cameras_of(document: ElanFile, tier: str, links: Sequence[Link]) -> list[Lin
     return [links[at] for at in sorted(set.intersection(*opinions))] if opinions else []
 
 
+def shows_another(document: ElanFile, tier: str, link: Link) -> bool:
+    """Whether a video is named after another signer, and not after this tier's."""
+    names, signer = [_words(PurePosixPath(link.name).stem), ()], _words(document.participants[tier])
+    codes = _codes(document, tier)
+    own = {signer, *(code for code, _ in codes)}
+    others = set(map(_words, document.participants.values())).union(*(rivals for _, rivals in codes))
+    return any(_named(other, own, names) for other in others - own)
+
+
 def has_several_signers(document: ElanFile, tier: str) -> bool:
     signers = set(filter(None, document.participants.values()))
     return len(signers) > 1 or any(rivals and _is_code(code) for code, rivals in _codes(document, tier))

@@ -22,10 +22,11 @@ class Link(NamedTuple):
         near, far = (
             [_path(spelling) for spelling in (url, unquote(url)) if url] for url in (relative, absolute)
         )
-        # A file that was copied from another session can keep that session's relative address.
-        is_stale = not {_stem(one.name) for one in near} & {_stem(one.name) for one in far}
-        addresses = tuple(dict.fromkeys(far + near if is_stale else near + far))
-        return cls(_path(unquote(absolute or relative)).name, addresses, origin)
+        name = _path(unquote(absolute or relative)).name
+        # A file that was copied from another session can keep that session's name in its relative address.
+        if near and far and not {_stem(one.name) for one in near} & {_stem(one.name) for one in far}:
+            near = [*far, near[-1].parent / name, *near]
+        return cls(name, tuple(dict.fromkeys(near + far)), origin)
 
     def is_called(self, file: Path) -> bool:
         """Whether the file has the video's own name, as against that of a stale address."""

@@ -2,6 +2,7 @@
 
 import html
 import re
+from itertools import islice
 from pathlib import Path
 
 from signtok.core import limits
@@ -14,9 +15,8 @@ from signtok.subtitles.rolling import Caption, unrolled
 
 MOST_LINES = 1_000_000
 MOST_CUES = 250_000
-LONGEST_CUE = 100_000  # Characters, with any notes after it.
+LONGEST_CUE = 100_000  # Bytes, with any notes after it.
 
-_SPLIT_IT = "Split it, with its video."
 _TIMES = re.compile(r"(-?\d+:[\d:.,]+)\s*-->\s*(\S+).*")
 _BROKEN_TIMES = re.compile(
     r".{0,20}\d:\d\d.{0,10}-->|.{0,20}-->\s*\d+:\d\d|\d+:\d\d:\d\d[.,]\d+\D{1,5}\d+:\d\d"
@@ -48,17 +48,15 @@ def read_subtitles(path: Path, encoding: str | None, problems: Problems) -> dict
 def _captions(path: Path, encoding: str | None, problems: Problems) -> list[Caption]:
     # Not by pysubs2, which takes VTT's notes and cue names, and lines with mistyped times, for text.
     _check_size(path)
-    lines = [line.strip() for line in re.split(r"\r*\n|\r", read_text(path, encoding))]
+    lines = [line.strip() for line in re.split(r"\r{0,3}\n|\r", read_text(path, encoding))]
     is_vtt = path.suffix.lower() == ".vtt" or lines[0].startswith("WEBVTT")
-    starts = [at for at, line in enumerate(lines) if _TIMES.fullmatch(line) or _BROKEN_TIMES.match(line)]
+    timed = (at for at, line in enumerate(lines) if _TIMES.fullmatch(line) or _BROKEN_TIMES.match(line))
+    if len(starts := list(islice(timed, MOST_CUES + 1))) > MOST_CUES:
+        raise _past_limit(path, f"{MOST_CUES:,} cues")
     if not starts:
         raise SigntokError(f"{path} holds no cues. Each needs a line such as 00:00:01,500 --> 00:00:03,000.")
     captions = []
     for number, (at, following) in enumerate(zip(starts, [*starts[1:], None], strict=True), 1):
-        if sum(map(len, lines[at:following])) > LONGEST_CUE:
-            raise SigntokError(
-                f"{path}, line {at + 1}: the cue is past the limit of {LONGEST_CUE:,} characters. Shorten it."
-            )
         body = "\n".join(["", *lines[at + 1 : following]])
         if following:
             body = (_VTT_NEXT_NAME if is_vtt else _SRT_NEXT_NUMBER).sub("", body)
@@ -70,12 +68,20 @@ def _captions(path: Path, encoding: str | None, problems: Problems) -> list[Capt
 
 
 def _check_size(path: Path) -> None:
-    limits.check_bytes(path, limits.ANNOTATION_BYTES, _SPLIT_IT)
+    """On the bytes, because the text and its lines take several times their memory."""
+    limits.check_bytes(path, limits.ANNOTATION_BYTES, "Split it, with its video.")
     content = path.read_bytes()
-    if max(map(content.count, (b"\n", b"\r"))) > MOST_LINES or content.count(b"-->") > MOST_CUES:
+    if max(map(content.count, (b"\n", b"\r"))) > MOST_LINES:
+        raise _past_limit(path, f"{MOST_LINES:,} lines")
+    ends = range(LONGEST_CUE, len(content), LONGEST_CUE)
+    if any(content.find(b">", end - LONGEST_CUE, end) < 0 for end in ends):
         raise SigntokError(
-            f"{path} is past the limit of {MOST_CUES:,} cues and {MOST_LINES:,} lines. {_SPLIT_IT}"
+            f"{path} is past the limit of {LONGEST_CUE:,} bytes without a cue's -->. Shorten it."
         )
+
+
+def _past_limit(path: Path, limit: str) -> SigntokError:
+    return SigntokError(f"{path} is past the limit of {limit}. Split it, with its video.")
 
 
 def _times(line: str) -> tuple[float, float]:

@@ -7,6 +7,7 @@ from xml.parsers import expat
 from signtok.core.errors import SigntokError
 
 MOST_ELEMENTS = 1_000_000
+MOST_ATTRIBUTES = 2_000_000
 DEEPEST = 32
 LONGEST_TAG = 1_000_000  # Bytes, with the text after it. The parser gets this much at a time.
 
@@ -38,6 +39,8 @@ def read_xml(path: Path, remedy: str) -> Element:
     try:
         if content.count(b"<") - content.count(b"</") > MOST_ELEMENTS:
             raise ValueError(f"it has more elements than the limit of {MOST_ELEMENTS:,}")
+        if content.count(b"=") > MOST_ATTRIBUTES:
+            raise ValueError(f"it has more attributes than the limit of {MOST_ATTRIBUTES:,}")
         for at in range(0, len(content), LONGEST_TAG):
             if at - last_tag > LONGEST_TAG:
                 raise ValueError(f"an element is longer than the limit of {LONGEST_TAG:,} bytes")
