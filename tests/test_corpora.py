@@ -4,13 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import write, write_workbook
-from support import write_table
+from support import numbered_frames, write_table
 
 from signtok import SigntokError
 from signtok.core.problems import Problems
 from signtok.corpora import CorpusSource, read_corpus
 from signtok.corpora.corpus import survey_corpus
-from signtok.corpora.table import tidy
+from signtok.corpora.header import tidy
+from signtok.media import write_video
 
 CLEAN = 'id,video,text,split,start\n007,v/a.mp4,"Grüße, NA",dev,62.5\n2,v/b.mp4,null,train,\n'
 
@@ -70,7 +71,9 @@ def test_every_sheet_of_clips_is_read(tmp_path):
 
 
 def test_a_table_takes_the_options_of_its_source(tmp_path):
-    video, table = write(tmp_path / "far/v/b.mp4", ""), write(tmp_path / "c.csv", CLEAN)
+    video, table = tmp_path / "far/v/b.mp4", write(tmp_path / "c.csv", CLEAN)
+    video.parent.mkdir(parents=True)
+    write_video(video, numbered_frames(3), 25)
     (clip,) = read_corpus(CorpusSource(table, partial=True, media=tmp_path / "far", rate=30))
     assert (clip.video, clip.rate) == (video, 30)
     with pytest.raises(SigntokError, match="from 1 to 240"):
@@ -123,3 +126,40 @@ def test_partial_needs_one_good_clip(tmp_path):
     table = write(tmp_path / "c.csv", "gloss,text\nA,\n")
     with pytest.raises(SigntokError, match="row 2: 'text' is empty"):
         read_corpus(CorpusSource(table, partial=True))
+
+
+def test_partial_leaves_out_a_video_that_does_not_open(tmp_path):
+    write(tmp_path / "broken.mp4", "<html>")
+    write_video(tmp_path / "a.mp4", numbered_frames(3), 25)
+    table = write(tmp_path / "c.csv", "video,text\nbroken.mp4,one\na.mp4,two\n")
+    assert [clip.text for clip in read_corpus(CorpusSource(table, partial=True))] == ["two"]
+
+
+def test_a_quotation_in_a_tsv_swallows_no_rows(tmp_path):
+    texts = ['"I am tired.', "I will go home.", 'Goodbye."', '"Why?" he asked.']
+    table = write(tmp_path / "c.tsv", "gloss\ttext\n" + "".join(f"A\t{text}\n" for text in texts))
+    assert [clip.text for clip in read_corpus(table)] == texts
+
+
+def test_a_quotation_in_a_csv_is_named_and_the_other_rows_are_kept(tmp_path):
+    table = write(tmp_path / "c.csv", 'gloss,text\nA,"I am tired.\nB,I go.\nC,Goodbye."\n')
+    with pytest.raises(SigntokError, match="row 2: cannot split"):
+        read_corpus(table)
+    clips = survey_corpus(CorpusSource(table, partial=True), "text", Problems())
+    assert [clip.text for clip in clips] == ["I go.", 'Goodbye."']
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_cell_may_have_several_lines(tmp_path, separator):
+    content = 'text|gloss\n"Yes,\nwell, ""no""\n\nthen"|A\nBye.|B\n'.replace("|", separator)
+    one, two = read_corpus(write(tmp_path / "c.csv", content))
+    assert (one.text, two.origin[-5:]) == ('Yes, well, "no" then', "row 3")
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#REF!", "#NV", "Err:502"])
+def test_an_error_cell_is_an_error_where_it_is_read(tmp_path, error):
+    rows = [["gloss", "text", "notes"], ["#WHAT?", "What?", error], ["A", error, ""]]
+    saved = write(tmp_path / "c.csv", "\n".join(map(",".join, rows)))
+    for table in (write_workbook(tmp_path / "c.xlsx", clips=rows), saved):
+        with pytest.raises(SigntokError, match=rf"^[^\n]*row 3: 'text' is {error}"):
+            read_corpus(table)

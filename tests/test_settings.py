@@ -2,6 +2,8 @@ import re
 from pathlib import Path
 
 import pytest
+from fuzzing import assert_never_crashes
+from samples import write
 
 from signtok import SigntokError
 from signtok.core.config import parse_assignments, read_settings, setting_names, with_defaults
@@ -61,3 +63,23 @@ def test_the_manual_lists_every_setting(page, root):
     manual = (Path(__file__).parents[1] / f"docs/{page}.md").read_text(encoding="utf-8")
     own = {name for name in setting_names(root) if root is Settings or not name.startswith("training.")}
     assert set(re.findall(r"^\| `([a-z_.]+)` \|", manual, re.MULTILINE)) == own
+
+
+def test_settings_as_people_type_them(tmp_path):
+    typed = write(tmp_path / "s.yaml", "translator:\n\xa0 cell:\xa0LSTM\ntraining:\n  epochs: 010\n")
+    settings = read_settings(typed)
+    assert (settings.translator.cell, settings.training.epochs) == ("lstm", 10)
+    assert_never_crashes(typed, read_settings)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("training:\n\tepochs: 3\n", "line 2.*Indent with spaces"),
+        ("training: &a {epochs: *a}", "nested"),
+        ("training: {seed: 2024-13-45}", "not valid YAML"),
+    ],
+)
+def test_a_faulty_file_gets_a_message(tmp_path, content, message):
+    with pytest.raises(SigntokError, match=message):
+        read_settings(write(tmp_path / "s.yaml", content))

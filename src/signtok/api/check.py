@@ -60,8 +60,9 @@ def _check_signing(
         if clips and settings.column not in clips[0].columns:
             problems.warn(
                 str(source),
-                "no column is named video, pose, features or gloss. Rename the one with the signing, "
-                "or name a column of symbols when training, with --set tokenizer.column=NAME.",
+                "no column is named video, pose, features or gloss. Name the one with the signing, "
+                "as in --columns video=NAME, or a column of symbols when training, "
+                "with --set tokenizer.column=NAME.",
             )
             return []
         for clip in clips:

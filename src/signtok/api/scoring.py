@@ -1,10 +1,13 @@
 """Scoring any system's output."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from signtok.core.source import CorpusLike
+from signtok.core.problems import Problems
+from signtok.core.source import CorpusLike, CorpusSource
 from signtok.corpora import read_corpus, read_hypotheses, select_split
+from signtok.corpora.corpus import survey_corpus
 from signtok.corpora.seen import copied_from_training, require_unseen
 from signtok.corpora.splits import split_name
 from signtok.metrics import score_texts
@@ -18,7 +21,7 @@ def score(
     convention: str = "standard",
     column: str = "text",
 ) -> dict[str, Any]:
-    """Score a table of `id` and `hypothesis` against one column of the corpus.
+    """Score a table of `id` and `hypothesis`, or one sentence a line, against one column of the corpus.
 
     Clips that are copies of the corpus's training clips are left out.
     """
@@ -29,6 +32,10 @@ def score(
     )
     clips = [clip for clip in asked if clip.id not in copies]
     require_unseen(len(clips), len(asked), corpus, split)
-    given = read_hypotheses(Path(hypotheses), clips, split)
+    source, orders = CorpusSource.of(corpus), [asked]
+    if source.partial:  # The lines may be those of a system that had every clip.
+        whole = survey_corpus(replace(source, partial=False), column.lower(), Problems())
+        orders.append(select_split(whole, split, corpus))
+    given = read_hypotheses(Path(hypotheses), clips, split, orders, source.encoding)
     scores = score_texts(given, [clip.text for clip in clips], convention).to_json()
     return scores | {"split": split, "seen_in_training": len(asked) - len(clips)}

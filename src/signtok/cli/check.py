@@ -10,6 +10,7 @@ from cyclopts import Parameter
 import signtok
 from signtok.cli import show
 from signtok.cli.options import Corpus, Json, Layout, Rate, app
+from signtok.core.errors import SigntokError
 from signtok.core.source import CorpusSource
 
 
@@ -26,17 +27,35 @@ class Reading:
         ),
     ] = None
     partial: Annotated[
-        bool, Parameter(help="Go on without the clips that are missing.", show_default=False)
+        bool,
+        Parameter(
+            help="Go on without the clips that are missing or faulty, and name them.", show_default=False
+        ),
     ] = False
     media: Annotated[Path | None, Parameter(help="Where the videos or keypoints are.")] = None
     rate: Rate = None
     encoding: Annotated[
         str | None, Parameter(help="The code page of text files that are not Unicode, such as cp1254.")
     ] = None
+    columns: Annotated[
+        tuple[str, ...],
+        Parameter(
+            help="A table's name for a column, as in text=Gloss, or its number without a header. Repeat it.",
+            consume_multiple=False,
+            show_default=False,
+        ),
+    ] = ()
     layout: Layout = None
 
     def of(self, corpus: Path) -> CorpusSource:
-        return CorpusSource(corpus, **asdict(self))
+        columns: dict[str, str | int] = {}
+        for pair in self.columns:
+            ours, equals, theirs = pair.partition("=")
+            if not equals or ours in columns:
+                raise SigntokError(f"Cannot read --columns {pair}. Name each column once, as in text=Gloss.")
+            columns[ours] = int(theirs) if theirs.isdecimal() else theirs
+        options: dict[str, Any] = asdict(self) | {"columns": columns or None}
+        return CorpusSource(corpus, **options)
 
 
 AS_IT_IS = Reading()

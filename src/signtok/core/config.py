@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
+from signtok.core import limits
 from signtok.core.errors import SigntokError, raise_all, suggest
 from signtok.core.files import read_text
 from signtok.core.settings import HandshapeSettings, Section, Settings
@@ -14,6 +15,7 @@ from signtok.core.settings import HandshapeSettings, Section, Settings
 Tree = dict[str, Any]
 Root = TypeVar("Root", Settings, HandshapeSettings)
 
+SETTINGS_BYTES = 1_000_000
 PRESETS: dict[str, Tree] = {
     # Camgoz et al. 2018, "Neural Sign Language Translation".
     "camgoz": {
@@ -105,8 +107,8 @@ def parse_assignments(assignments: Sequence[str]) -> Tree:
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
         try:
-            tree[key.strip()] = yaml.safe_load(value)
-        except yaml.YAMLError:
+            tree[key.strip()] = yaml.load(value, _Loader)
+        except (yaml.YAMLError, ValueError):
             equals = ""
         if not equals:
             raise SigntokError(f"Cannot read --set {assignment}. Write key=value, as in training.epochs=20.")
@@ -117,7 +119,7 @@ def setting_names(root: type[Section] = Settings) -> list[str]:
     return list(_keys(root().model_dump()))
 
 
-class _NoRepeats(yaml.SafeLoader):
+class _Loader(yaml.SafeLoader):
     """PyYAML lets a second `training:` section silently replace the first."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -129,15 +131,32 @@ class _NoRepeats(yaml.SafeLoader):
                 )
         return super().construct_mapping(node, deep)
 
+    def construct_decimal(self, node: yaml.ScalarNode) -> int:
+        """PyYAML reads 010 as eight."""
+        return int(node.value) if node.value.isdecimal() else self.construct_yaml_int(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_decimal)
+
 
 def read_yaml(path: Path) -> Tree:
     try:
-        tree = yaml.load(read_text(path), _NoRepeats)
+        limits.check_bytes(path, SETTINGS_BYTES, "Name a YAML file of settings.")
+        # Text that is copied from a web page has no-break spaces, and YAML takes those for letters.
+        return _tree(path, yaml.load(read_text(path).replace("\xa0", " "), _Loader))
     except OSError as error:
         raise SigntokError(f"{path}: {error.strerror}. Correct the path of the settings file.") from error
-    except yaml.YAMLError as error:
-        reason = " ".join(str(error).split())
-        raise SigntokError(f"{path} is not valid YAML: {reason}. Mend that line.") from error
+    except (yaml.YAMLError, ValueError) as error:
+        reason = " ".join(str(error).replace('in "<unicode string>",', "in").split())
+        remedy = "Indent with spaces, not tabs." if "character '\\t'" in reason else "Mend that line."
+        raise SigntokError(f"{path} is not valid YAML: {reason}. {remedy}") from error
+    except RecursionError:
+        raise SigntokError(
+            f"{path} is nested too deeply, or within itself. Write each setting out."
+        ) from None
+
+
+def _tree(path: Path, tree: Any) -> Tree:
     if not isinstance(tree, dict | None):
         raise SigntokError(f"{path} must hold keys and values, such as 'training: {{epochs: 20}}'.")
     # A section whose lines are all commented out reads as None.
@@ -149,10 +168,21 @@ def _keys(tree: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
         yield from _keys(value, f"{prefix}{key}.") if isinstance(value, dict) else [prefix + key]
 
 
+def _lowered(value: Any, words: Sequence[Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _lowered(one, words) for key, one in value.items()}
+    if isinstance(value, list):
+        return [_lowered(one, words) for one in value]
+    return value.lower() if isinstance(value, str) and value in words else value
+
+
 def _validate(root: type[Root], tree: Tree, place: str = "") -> Root:
     try:
         settings = root.model_validate(tree)
     except ValidationError as error:
+        keywords = [fault["input"] for fault in error.errors() if fault["type"] == "literal_error"]
+        if keywords and (lowered := _lowered(tree, keywords)) != tree:  # LSTM is lstm.
+            return _validate(root, lowered, place)
         problems = []
         # `tokenizer` is one section or a list of them; report only on the form that was given.
         joined = isinstance(tree.get("tokenizer"), list)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from signtok.core.errors import SigntokError
+from signtok.core.files import check_encoding
 from signtok.core.timing import checked_rate
 
 
@@ -24,6 +26,10 @@ class CorpusSource:
         object.__setattr__(self, "path", Path(self.path))
         object.__setattr__(self, "media", None if self.media is None else Path(self.media))
         checked_rate(self.rate)
+        if self.encoding is not None:
+            check_encoding(self.encoding)
+        if self.columns:
+            object.__setattr__(self, "columns", _checked_columns(self.columns))
 
     @classmethod
     def of(cls, corpus: "CorpusLike") -> "CorpusSource":
@@ -34,3 +40,10 @@ class CorpusSource:
 
 
 CorpusLike = str | Path | CorpusSource
+
+
+def _checked_columns(columns: Mapping[str, str | int]) -> dict[str, str | int]:
+    numbers = [theirs for theirs in columns.values() if isinstance(theirs, int)]
+    if numbers and (min(numbers) < 1 or any(isinstance(one, str) and one for one in columns.values())):
+        raise SigntokError("Give --columns either names or, for a table without a header, numbers from 1.")
+    return {ours.strip().lower(): theirs for ours, theirs in columns.items()}

@@ -1,20 +1,21 @@
-"""Any corpus as checked clips, and a table of hypotheses for them."""
+"""Any corpus as checked clips."""
 
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from signtok.core.errors import SigntokError, raise_all
+from signtok.core.errors import SigntokError
+from signtok.core.files import noting_guesses
 from signtok.core.problems import Problem, Problems, some_of
 from signtok.core.records import Clip
 from signtok.core.source import CorpusLike, CorpusSource
 from signtok.core.timing import check_order, check_range
 from signtok.core.translation import UNSURE_MARK, without_marks
 from signtok.corpora.formats import read_any
+from signtok.corpora.header import require_columns
 from signtok.corpora.signing import coverage
-from signtok.corpora.table import read_table, require_columns, tidy
 
 
 def read_corpus(source: CorpusLike, text_column: str | None = "text") -> list[Clip]:
@@ -32,7 +33,8 @@ def survey_corpus(source: CorpusSource, text_column: str | None, problems: Probl
     """
     noted = Problems()
     try:
-        clips = _read(source, text_column, noted)
+        with noting_guesses(partial(noted.warn, "")):
+            clips = _read(source, text_column, noted)
         sound = _sound(clips, text_column, noted)
         return _what_is_good(clips, sound, source, noted) if source.partial else clips
     finally:
@@ -46,7 +48,7 @@ def _read(source: CorpusSource, text_column: str | None, problems: Problems) -> 
     if not clips and not any(problem.level == "error" for problem in problems):
         raise SigntokError(f"{source} holds no sentences. Add one for each clip.")
     if text_column and clips:
-        require_columns(source, list(clips[0].columns), [text_column])
+        require_columns(source, list(clips[0].columns), [text_column], option=False)
     if source.rate:
         clips = [replace(clip, rate=source.rate) for clip in clips]
     if source.layout:
@@ -62,24 +64,6 @@ def corpus_files(source: CorpusLike, clips: Sequence[Clip]) -> Iterator[Path]:
     named = {source.path, source.media, *(Path(clip.origin.rpartition(", ")[0]) for clip in clips)}
     yield from (path for path in named if path and not path.is_dir())
     yield from (path for clip in clips for path in clip.files)
-
-
-def read_hypotheses(path: Path, clips: Sequence[Clip], split: str) -> list[str]:
-    """One for each clip, joined by id, so that the order of rows does not matter."""
-    given: dict[str, str] = {}
-    problems = []
-    for row in read_table(path, ["id", "hypothesis"]):
-        name = tidy(row.cells["id"])
-        if name in given:
-            problems.append(f"{row.origin}: a second hypothesis for '{name}'. Keep one.")
-        given[name] = tidy(row.cells["hypothesis"])
-    if missing := [clip.id for clip in clips if clip.id not in given]:
-        problems.append(
-            f"{path} has no hypothesis for {len(missing)} of the {len(clips)} clips of split '{split}', "
-            f"such as '{missing[0]}'. Add their rows (a hypothesis may be empty), or name another --split."
-        )
-    raise_all(problems)
-    return [given[clip.id] for clip in clips]
 
 
 def _without_marks(clips: list[Clip], problems: Problems) -> list[Clip]:
@@ -143,6 +127,7 @@ def _what_is_good(
 
 
 def _within_their_videos(clips: Sequence[Clip], problems: Problems) -> list[Clip]:
+    """Without those whose video does not open, or ends before them."""
     from signtok.media import probe  # Slow to import, and scoring needs no video.
 
     @cache
@@ -152,7 +137,7 @@ def _within_their_videos(clips: Sequence[Clip], problems: Problems) -> list[Clip
     kept = []
     for clip in clips:
         with problems.at(clip.origin):
-            if clip.video and (clip.start is not None or clip.end is not None):
+            if clip.video:
                 check_range(clip, clip.video, seconds(clip.video, clip.rate))
             kept.append(clip)
     return kept

@@ -1,6 +1,7 @@
 """Which reader a file or folder is for."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,47 +11,68 @@ from signtok.core.problems import Problems
 from signtok.core.records import Clip
 from signtok.core.source import CorpusSource
 from signtok.corpora.disk import SIGNING, walk
+from signtok.corpora.json_records import JSON
 from signtok.corpora.pickles import pickled_clips, read_entries, with_array
 from signtok.corpora.releases import RELEASES
-from signtok.corpora.rows import table_clips
+from signtok.corpora.rows import table_clips, table_columns, with_flags_as_splits
 from signtok.corpora.segments import segment_clips
+from signtok.corpora.short_names import with_files_found
 from signtok.corpora.signing import Wanted, with_signing, with_what_is_missing
 from signtok.corpora.splits import split_in_name, split_order, without_split
+from signtok.corpora.table import read_table
 from signtok.corpora.unpickle import is_pickle
+from signtok.corpora.word_lists import is_word_list, word_clips
 from signtok.subtitles.read import SUFFIXES as TIMED
 
 TABLES = (".csv", ".tsv", ".xlsx")
+LABEL_FOLDER = re.compile(r"splits?|labels?|annotations?|meta(data)?", re.I)  # The signing lies beside it.
 
 
 def read_any(source: CorpusSource, text_column: str | None, problems: Problems) -> list[Clip]:
     path = source.path
     if own := [table for suffix in TABLES if os.path.isfile(table := path / f"corpus{suffix}")]:  # noqa: PTH113
-        return table_clips(own[0], source.media or path, text_column, problems)
+        return _tabled(own[:1], source, text_column, problems)
     if path.suffix.lower() in SIGNING and not path.is_dir():
         raise SigntokError(f"{path} is one recording. Name a table of clips, or its ELAN, SRT or VTT file.")
     files = walk(path) if path.is_dir() else [path] if path.exists() else _with_stem(path)
 
     for release in RELEASES:
         if tables := release.tables(files):
-            wanted = [one for table in tables for one in release.read(table, problems)]
+            wanted = [one for table in tables for one in release.read(table, source.encoding, problems)]
             place = source.media or (path if path.is_dir() else release.root(path))
             return _with_media(wanted, place, files if place == path else None, release.rate)
     named = _one_set(path, files) if path.is_dir() else files
     timed = [file for file in (named or files) if file.suffix.lower() in TIMED]
     if timed:
         return segment_clips(timed, source, problems)
-    if not named:
+    if not named and not (named := _label_files(path, files)):
         raise SigntokError(
             f"{path} holds no corpus.csv, no release that signtok knows, no files named after splits, "
             "and no ELAN, SRT or VTT files. Name the table itself."
         )
     if all(map(is_pickle, named)):
         return _pickled(named, source, files)
-    clips = []
-    for table in named:
-        split = split_in_name(table) if table != path else None
-        clips += table_clips(table, source.media or table.parent, text_column, problems, split)
-    return clips
+    return _tabled(named, source, text_column, problems)
+
+
+def _tabled(
+    paths: Sequence[Path], source: CorpusSource, text_column: str | None, problems: Problems
+) -> list[Clip]:
+    columns, folder = table_columns(source, text_column), paths[0].parent
+    tables = {path: read_table(path, columns, problems, encoding=source.encoding) for path in paths}
+    place = source.media or folder
+    if not source.media and LABEL_FOLDER.fullmatch(folder.resolve().name):
+        place = folder.parent if folder.name == folder.resolve().name else folder.resolve().parent
+    if paths[0].suffix.lower() in JSON and all(
+        is_word_list(rows[0].cells) for rows in tables.values() if rows
+    ):
+        return word_clips(tables, walk(place) if place.is_dir() else [], place, problems)
+    clips, folder = [], source.media or folder
+    for path, rows in tables.items():
+        # One's own train.csv may be a whole corpus, but a published one is a split.
+        split = split_in_name(path) if path != source.path or source.columns else None
+        clips += table_clips(path, with_flags_as_splits(rows, source), folder, text_column, problems, split)
+    return with_files_found(clips, folder, place)
 
 
 def _with_stem(stem: Path) -> list[Path]:
@@ -62,10 +84,21 @@ def _with_stem(stem: Path) -> list[Path]:
     return sorted(files, key=split_order)
 
 
-def _one_set(folder: Path, files: Sequence[Path]) -> list[Path]:
+def _label_files(folder: Path, files: Sequence[Path]) -> list[Path]:
+    """JSON files, or the tables in a folder such as splits."""
+    if wlasl := [file for file in files if re.fullmatch(r"WLASL_v[\d.]+json", file.name, re.I)]:
+        return wlasl[:1]
+    inner = {file.parent for file in files if file.parent.parent == folder}
+    for place in (folder, *sorted(one for one in inner if LABEL_FOLDER.fullmatch(one.name))):
+        if named := _one_set(place, files) or _one_set(place, files, JSON):
+            return named
+    return []
+
+
+def _one_set(folder: Path, files: Sequence[Path], suffixes: Sequence[str] = TABLES) -> list[Path]:
     """The folder's own tables or pickles that are named after splits."""
     named = [file for file in files if file.parent == folder and split_in_name(file) and file.is_file()]
-    named = [file for file in named if file.suffix.lower() in TABLES or is_pickle(file)]
+    named = [file for file in named if file.suffix.lower() in suffixes or is_pickle(file)]
     if len(stems := sorted({without_split(file) for file in named})) > 1:
         choices = ", ".join(str(folder / stem) for stem in stems)
         raise SigntokError(f"{folder} holds several corpora. Name one of: {choices}.")

@@ -2,18 +2,22 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from signtok.core.errors import SigntokError, raise_all
-from signtok.core.files import PICTURES, file_digest, read_text
+from signtok.core.files import PICTURES, file_digest, noting_guesses, read_text
+from signtok.core.problems import Problems
+from signtok.core.report import log
 from signtok.corpora.copies import DIGITS
 from signtok.corpora.disk import locate, walk
 from signtok.corpora.formats import TABLES
+from signtok.corpora.header import Columns, tidy
 from signtok.corpora.releases import RELEASES
 from signtok.corpora.splits import split_name
-from signtok.corpora.table import read_table, tidy
+from signtok.corpora.table import read_table
 from signtok.subtitles.read import SUFFIXES as TIMED
 
 JUNK = "junk"  # The class of frames that show none of the shapes.
@@ -76,14 +80,17 @@ def is_image_set(path: Path) -> bool:
         annotated = any(file.suffix.lower() in (*TABLES, *TIMED) for file in files)
         return not (annotated or any(one.tables(files) for one in RELEASES)) and any(_pictures(path))
     try:
-        return path.is_file() and (_is_index(path) or bool(read_table(path, ["image"])))
+        with noting_guesses(lambda _: None):  # They are named when it is read.
+            return path.is_file() and (
+                _is_index(path) or bool(read_table(path, Columns(["image"]), Problems()))
+            )
     except SigntokError:
         return False
 
 
 def _from_table(path: Path, labelled: bool) -> list[HandImage]:
     required = ["image", "label"] if labelled else ["image"]
-    rows = read_table(path, required, ["signer", "split"])
+    rows = read_table(path, Columns(required, ["signer", "split"]))
     raise_all(
         [
             f"{row.origin}: '{name}' is empty. Fill it in, or remove the row."
@@ -92,6 +99,16 @@ def _from_table(path: Path, labelled: bool) -> list[HandImage]:
             if not row.cells[name]
         ]
     )
+    spellings: dict[str, str] = {}
+    for label in dict.fromkeys(tidy(row.cells["label"]) for row in rows if labelled):
+        first = spellings.setdefault(unicodedata.normalize("NFKC", label).lower().rstrip("."), label)
+        if first != label:  # Some notations do tell shapes apart by case.
+            log.warning(
+                "%s: '%s' and '%s' count as two classes. If they are one, spell them alike.",
+                path,
+                first,
+                label,
+            )
     return [
         HandImage(
             str(locate(path.parent, row.cells["image"])),

@@ -8,6 +8,7 @@ from pathlib import Path
 from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems
 from signtok.core.timing import parse_range
+from signtok.corpora.header import Columns
 from signtok.corpora.pickles import read_entries
 from signtok.corpora.signing import Wanted, annotated
 from signtok.corpora.splits import split_in_name, split_name, split_order
@@ -17,7 +18,7 @@ from signtok.corpora.table import read_table
 @dataclass(frozen=True)
 class Release:
     table_name: str  # A pattern.
-    read: Callable[[Path, Problems], Iterator[Wanted]]
+    read: Callable[[Path, str | None, Problems], Iterator[Wanted]]
     rate: float | None  # Of its folders of frames or keypoints.
     table_folders: tuple[str, ...]  # Those between the signing's folder and a table.
 
@@ -35,28 +36,29 @@ class Release:
         return above[len(self.table_folders)] if usual else table.parent
 
 
-def _phoenix(table: Path, problems: Problems) -> Iterator[Wanted]:
+def _phoenix(table: Path, encoding: str | None, problems: Problems) -> Iterator[Wanted]:
     split = split_in_name(table)
-    for row in read_table(table, ["name", "speaker", "orth", "translation"], problems=problems, quoted=False):
-        name, speaker, gloss, text = (row.cells[key] for key in ("name", "speaker", "orth", "translation"))
+    columns = ["name", "speaker", "orth", "translation"]
+    for row in read_table(table, Columns(columns), problems, encoding=encoding, quoted=False):
+        name, speaker, gloss, text = (row.cells[key] for key in columns)
         # The table's own 'video' column names a folder that the release does not have.
         clip = annotated(row.origin, split, id=name, text=text, signer=speaker, gloss=gloss)
         yield Wanted(clip, f"fullFrame-210x260px/{split}/{name}")
 
 
-def _how2sign(table: Path, problems: Problems) -> Iterator[Wanted]:
+def _how2sign(table: Path, encoding: str | None, problems: Problems) -> Iterator[Wanted]:
     split = split_in_name(table)
     columns = ["video_name", "sentence_name", "start_realigned", "end_realigned", "sentence"]
-    for row in read_table(table, columns, problems=problems):
+    for row in read_table(table, Columns(columns), problems, encoding=encoding):
         recording, name, start, end, text = (row.cells[key] for key in columns)
         with problems.at(row.origin):
             clip = annotated(row.origin, split, *parse_range(start, end, ordered=False), id=name, text=text)
             yield Wanted(clip, f"raw_videos/{name}", f"raw_videos/{recording}")
 
 
-def _csl_daily(table: Path, problems: Problems) -> Iterator[Wanted]:
-    rows = read_table(table, ["name", "split"], problems=problems, quoted=False)
-    labels = _csl_labels(table.parent, problems)
+def _csl_daily(table: Path, encoding: str | None, problems: Problems) -> Iterator[Wanted]:
+    rows = read_table(table, Columns(["name", "split"]), problems, encoding=encoding, quoted=False)
+    labels = _csl_labels(table.parent, encoding, problems)
     splits = {row.cells["name"]: split_name(row.cells["split"]) for row in rows}
     for names, lack in (splits.keys() - labels.keys(), "sentence"), (labels.keys() - splits.keys(), "split"):
         if names:
@@ -71,12 +73,11 @@ def _csl_daily(table: Path, problems: Problems) -> Iterator[Wanted]:
             yield Wanted(clip, f"frames_512x512/{name}")
 
 
-def _csl_labels(folder: Path, problems: Problems) -> dict[str, tuple[str, str, str]]:
+def _csl_labels(folder: Path, encoding: str | None, problems: Problems) -> dict[str, tuple[str, str, str]]:
     """By name: the origin, the characters and the glosses."""
     if (folder / "video_map.txt").is_file():
-        rows = read_table(
-            folder / "video_map.txt", ["name", "char", "gloss"], problems=problems, quoted=False
-        )
+        columns = Columns(["name", "char", "gloss"])
+        rows = read_table(folder / "video_map.txt", columns, problems, encoding=encoding, quoted=False)
         return {row.cells["name"]: (row.origin, row.cells["char"], row.cells["gloss"]) for row in rows}
     if (pickled := folder / "csl2020ct_v2.pkl").is_file():
         return {

@@ -1,37 +1,56 @@
 """Tables with a path in each row: signtok's own, and those of multimodalhugs."""
 
 import re
+import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
-from signtok.core.errors import SigntokError
+from signtok.core.errors import SigntokError, suggest
 from signtok.core.files import digest
 from signtok.core.problems import Problems
 from signtok.core.records import Box, Clip
+from signtok.core.source import CorpusSource
 from signtok.core.timing import parse_range
 from signtok.corpora.disk import KINDS, SIGNING, kind_of, locate
+from signtok.corpora.header import Columns, require_columns, tidy
 from signtok.corpora.splits import split_in_name, split_name
-from signtok.corpora.table import Row, read_table, require_columns, tidy
+from signtok.corpora.table import Row
 
 COLUMNS = (*KINDS, "text", "id", "split", "signer", "gloss", "start", "end", "box")
 MULTIMODALHUGS = ("signal", "output")
 
 
+def table_columns(source: CorpusSource, text_column: str | None) -> Columns:
+    known = [*COLUMNS, text_column or "text"]
+    if unknown := next((name for name in source.columns or () if name not in known), None):
+        raise SigntokError(
+            f"--columns names '{unknown}', which is no column of signtok. {suggest(unknown, COLUMNS)}"
+        )
+    return Columns([], [*known, *MULTIMODALHUGS], source.columns or {})
+
+
 def table_clips(
-    path: Path, folder: Path, text_column: str | None, problems: Problems, split: str | None = None
+    path: Path,
+    rows: Sequence[Row],
+    folder: Path,
+    text_column: str | None,
+    problems: Problems,
+    split: str | None,
 ) -> list[Clip]:
     """Paths are relative to `folder`. `split` is that of rows without one."""
-    rows = read_table(path, [], [*COLUMNS, *MULTIMODALHUGS, text_column or "text"], problems)
     header = list(rows[0].cells) if rows else []
     is_foreign = "text" not in header and all(name in header for name in MULTIMODALHUGS)
     if is_foreign:
         split = split or split_in_name(path)
     elif rows and text_column:
-        require_columns(path, header, [text_column])
-    unread = [name for name in header if re.match(r"(start|begin|end)(\b|_|time)", name)]
-    if unread and "start" not in header and "end" not in header:
+        require_columns(path, header, [text_column], option=True)
+    unread = [name for name in header if re.match(r"(start|begin|end)(\b|_|time)", name) and name != "end"]
+    if unread and "start" not in header:
         problems.warn(
-            str(path), f"'{unread[0]}' is ignored. To cut the clips, name the columns 'start' and 'end'."
+            str(path),
+            f"'{unread[0]}' is ignored. To cut the clips, name the columns of seconds with "
+            "--columns start=NAME --columns end=NAME.",
         )
     clips, repeats = [], Counter[str]()
     for row in rows:
@@ -40,6 +59,18 @@ def table_clips(
                 _clip(_from_multimodalhugs(row, folder) if is_foreign else row, repeats, folder, split)
             )
     return clips
+
+
+def with_flags_as_splits(rows: list[Row], source: CorpusSource) -> list[Row]:
+    """With --columns split=train, where that column says true or false, as in Slovo."""
+    name = split_name(str((source.columns or {}).get("split")).removeprefix("is_"))
+    if not (other := {"train": "test", "test": "train"}.get(name)):
+        return rows
+    splits = {"true": name, "1": name, "false": other, "0": other}
+    return [
+        Row(row.origin, row.cells | {"split": splits.get(row.cells["split"].lower(), row.cells["split"])})
+        for row in rows
+    ]
 
 
 def _from_multimodalhugs(row: Row, folder: Path) -> Row:
@@ -61,7 +92,10 @@ def _from_multimodalhugs(row: Row, folder: Path) -> Row:
 
 def _clip(row: Row, repeats: Counter[str], folder: Path, split: str | None) -> Clip:
     cells = {name: tidy(cell) for name, cell in row.cells.items()}
-    start, end = parse_range(cells.get("start", ""), cells.get("end", ""))
+    start, end = parse_range(
+        unicodedata.normalize("NFKC", cells.get("start", "")),
+        unicodedata.normalize("NFKC", cells.get("end", "")),
+    )
     box = Box.parse(cells["box"]) if cells.get("box") else None
     files = {name: row.cells[name].replace("\\", "/") for name in KINDS if row.cells.get(name)}
     video, pose, features = (locate(folder, files[name]) if name in files else None for name in KINDS)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from signtok.core.errors import SigntokError
 from signtok.core.records import Clip
 from signtok.corpora.disk import KINDS, SIGNING, Kind, kind_of
-from signtok.corpora.table import tidy
+from signtok.corpora.header import tidy
 
 BY_GLOSSES = "To translate from the glosses instead, add --set tokenizer.column=gloss."
 
@@ -50,6 +50,9 @@ class Index:
     def find(self, name: str, least_parts: int = 1) -> dict[Kind, list[Path]]:
         """For each kind, the files whose paths end most like `name`."""
         parts, best = _parts(name), dict[Kind, tuple[int, list[Path]]]()
+        if parts[-1] not in self.by_stem:  # AUTSL's files end in _color, and OpenASL's have % for a colon.
+            spellings = (f"{parts[-1]}_color", parts[-1].replace(":", "%"))
+            parts[-1] = next((one for one in spellings if one in self.by_stem), parts[-1])
         for file in self.by_stem.get(parts[-1], ()):
             pairs = zip(reversed(parts), reversed(_parts(file.as_posix())), strict=False)
             shared = next((at for at, (ours, theirs) in enumerate(pairs) if ours != theirs), len(parts))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -13,7 +14,8 @@ _ALIASES = {"val": "dev", "valid": "dev", "validation": "dev", "training": "trai
 
 
 def split_name(text: str) -> str:
-    return _ALIASES.get(text.lower(), text.lower())
+    plain = unicodedata.normalize("NFKC", text).lower().rstrip(".")
+    return _ALIASES.get(plain, plain)
 
 
 def split_in_name(path: Path) -> str | None:

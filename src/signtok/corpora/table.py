@@ -1,10 +1,7 @@
-"""Tables as spreadsheets save them. Every cell stays text."""
+"""Tables as spreadsheets and scripts save them. Every cell stays text."""
 
-import csv
 import io
 import itertools
-import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,14 +10,19 @@ from signtok.core import limits
 from signtok.core.errors import SigntokError
 from signtok.core.files import read_text
 from signtok.core.problems import Problems
+from signtok.corpora.delimited import DELIMITERS, Records, glance, split_rows
+from signtok.corpora.header import Columns, column_name
+from signtok.corpora.header import tidy as tidy
+from signtok.corpora.json_records import JSON, read_records
 from signtok.corpora.splits import SPLITS, split_name
-from signtok.corpora.workbook import is_workbook, open_sheets
+from signtok.corpora.workbook import ERROR_CELLS, is_workbook, open_sheets
 
-DELIMITERS = ",\t;|"
 HEADER_WITHIN = 30  # Lines.
 SMALLER = "Split the corpus, or remove columns that signtok does not read."
-
-Records = Iterator[tuple[int, list[str]]]  # Each row's number and cells, from the header on.
+QUOTES = (
+    "cannot split it into cells, since a quote does not end with its cell. "
+    "Put a cell that holds quotes in quotes, and double those inside."
+)
 
 
 @dataclass(frozen=True)
@@ -31,25 +33,29 @@ class Row:
 
 def read_table(
     path: Path,
-    required: Sequence[str],
-    known: Sequence[str] = (),
+    columns: Columns,
     problems: Problems | None = None,
+    *,
+    encoding: str | None = None,
     quoted: bool = True,
 ) -> list[Row]:
-    """The header is the line that names most of the required and known columns.
+    """The header is the line that names most of the `columns`.
 
     Faulty rows are noted in `problems`, or else raised together.
     Unless `quoted`, or the header is in quotes, a quote is an ordinary character.
     """
     if not path.is_file():
-        raise SigntokError(f"There is no table at {path}. Give the path of a CSV, TSV or xlsx file.")
+        raise SigntokError(f"There is no table at {path}. Give the path of a CSV, TSV, xlsx or JSON file.")
     limits.check_bytes(path, limits.TABLE_BYTES, SMALLER)
-    names, faults = {*required, *known}, Problems() if problems is None else problems
+    faults = Problems() if problems is None else problems
     before = len(faults)
     if is_workbook(path):
-        rows = _workbook_rows(path, names, required, faults)
+        rows = _workbook_rows(path, columns, faults)
+    elif path.suffix.lower() in JSON:
+        rows = _json_rows(path, columns, encoding)
     else:
-        rows = _rows(str(path), _text_records(path, names, quoted), required, faults)
+        rows = _rows(str(path), _text_records(path, columns, encoding, quoted), columns, faults)
+    rows = list(_without_error_cells(rows, columns, faults))
     if problems is None:
         faults.report()
     if not rows and len(faults) == before:
@@ -57,41 +63,81 @@ def read_table(
     return rows
 
 
-def require_columns(place: object, header: Sequence[str], required: Sequence[str]) -> None:
-    if missing := [name for name in required if name not in header]:
-        found = ", ".join(filter(None, header))[:200] or "none"
-        raise SigntokError(f"{place} has no '{missing[0]}' column (its columns: {found}). Add or rename one.")
+def text_lines(path: Path, encoding: str | None) -> list[str]:
+    """With their ends."""
+    text = read_text(path, encoding)
+    if "\0" in text:
+        raise SigntokError(f"{path} holds NUL bytes, so it is not text. Save it as CSV (UTF-8) or xlsx.")
+    _check_size(path, max(text.count("\n"), text.count("\r")) - HEADER_WITHIN, 1)
+    return io.StringIO(text, newline="").readlines()
 
 
-def tidy(text: str) -> str:
-    """One spelling for text that looks the same: NFC, with single spaces."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+def find_header(lines: Sequence[str], columns: Columns) -> tuple[int, str]:
+    """Its line and the separator. Without a known name, the table starts at its first line."""
+    top = lines[:HEADER_WITHIN]
+    choices = itertools.product(range(len(top)), reversed(DELIMITERS))
+    merits = {(at, one): columns.merit(glance(top[at], one)) for at, one in choices}
+    if any(merits.values()) and not columns.are_numbered:
+        return max(merits, key=merits.__getitem__)
+    first = next((at for at, line in enumerate(top) if line.strip()), 0)
+    splitting = [one for one in DELIMITERS if len(glance(top[first], one)) > 1] or [","]
+    return first, max(splitting, key=lambda one: sum(one in line for line in top))
 
 
-def _rows(place: str, records: Records, required: Sequence[str], problems: Problems) -> list[Row]:
-    header = [_column_name(cell) for cell in next(records, (0, []))[1]]
+def _text_records(path: Path, columns: Columns, encoding: str | None, quoted: bool) -> Records:
+    lines = text_lines(path, encoding) or [""]
+    first, delimiter = find_header(lines, columns)
+    _check_size(path, len(lines) - HEADER_WITHIN, sum(map(bool, glance(lines[first], delimiter))))
+    return split_rows(lines, first, delimiter, quoted or lines[first].startswith('"'))
+
+
+def _rows(place: str, records: Records, columns: Columns, problems: Problems) -> list[Row]:
+    number, first = next(records)
+    if first is None:
+        raise SigntokError(f"{place}, row {number}: {QUOTES}")
+    _check_size(place, 0, sum(map(bool, first)))
+    positions, header = columns.positions(place, first), list(map(column_name, first))
+    if columns.are_numbered:
+        records, header = itertools.chain([(number, first)], records), []
     named = [(at, name) for at, name in enumerate(header) if name]
-    require_columns(place, header, required)
-    if not named:
-        raise SigntokError(f"{place} is empty. Write a header, such as video,text, and a row for each clip.")
-    if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
-        raise SigntokError(f"{place} has two columns named '{repeated[0]}'. Rename or remove one.")
 
     rows: list[Row] = []
     for number, cells in records:
-        origin, cells = f"{place}, row {number}", [cell.strip() for cell in cells]
-        if any(cells[len(header) :]):
+        origin = f"{place}, row {number}"
+        if cells is None:
+            problems.error(origin, QUOTES)
+            continue
+        cells = [cell.strip() for cell in cells]
+        filled = [cell for cell in cells if cell]
+        # Joined tables repeat the header, and one that is copied from a chat ends with a code fence.
+        is_header = named and all(at < len(cells) and column_name(cells[at]) == name for at, name in named)
+        # Without a header, the first row itself may have a separator too many.
+        if any(cells[len(first) :]) or (filled and not header and len(cells) < len(first)):
             problems.error(
                 "",
-                f"{origin} has {len(cells)} cells for {len(header)} columns. "
+                f"{origin} has {len(cells)} cells for {len(first)} columns. "
                 "Put quotes around any cell that holds the separator.",
             )
-        elif any(cells):
-            row = {name: cells[at] if at < len(cells) else "" for at, name in named}
-            if not all(_column_name(cell) == name for name, cell in row.items()):  # Joined tables repeat it.
-                rows.append(Row(origin, row))
-        _check_size(place, len(rows), len(named))
+        elif filled and filled != ["```"] and not is_header:
+            there = {
+                name: "" if at is None or at >= len(cells) else cells[at] for name, at in positions.items()
+            }
+            rows.append(Row(origin, there))
+        _check_size(place, len(rows), len(positions))
     return rows
+
+
+def _without_error_cells(rows: Sequence[Row], columns: Columns, problems: Problems) -> Iterator[Row]:
+    read = {*columns.required, *columns.known}
+    for row in rows:
+        if name := next(
+            (name for name, cell in row.cells.items() if cell in ERROR_CELLS and name in read), None
+        ):
+            problems.error(
+                row.origin, f"'{name}' is {row.cells[name]}, a spreadsheet's error. Mend the cell's formula."
+            )
+        else:
+            yield row
 
 
 def _check_size(place: object, rows: int, columns: int) -> None:
@@ -102,69 +148,51 @@ def _check_size(place: object, rows: int, columns: int) -> None:
         )
 
 
-def _column_name(cell: str) -> str:
-    return tidy(cell).lower()
+def _json_rows(path: Path, columns: Columns, encoding: str | None) -> list[Row]:
+    """Its columns are the keys of all its records."""
+    records, every_key = [], dict[str, str]()
+    for place, cells in read_records(path, encoding):
+        records.append((place, cells))
+        every_key |= cells
+        _check_size(path, len(records), len(every_key))
+    keys = list(every_key)
+    chosen = {name: None if at is None else keys[at] for name, at in columns.positions(path, keys).items()}
+    return [
+        Row(
+            f"{path}, {place}",
+            {name: cells.get(key, "").strip() if key else "" for name, key in chosen.items()},
+        )
+        for place, cells in records
+    ]
 
 
-def _merit(cells: Sequence[str], names: set[str]) -> int:
-    return len(names.intersection(map(_column_name, cells)))
-
-
-def _text_records(path: Path, names: set[str], quoted: bool) -> Records:
-    text = read_text(path)
-    if "\0" in text:
-        raise SigntokError(f"{path} is not a text table. Save it as CSV (UTF-8) or xlsx.")
-    line_count = max(text.count("\n"), text.count("\r")) - HEADER_WITHIN
-    _check_size(path, line_count, 1)
-    lines = io.StringIO(text, newline="")
-    top = list(itertools.islice(lines, HEADER_WITHIN)) or [""]
-
-    def cells_of(choice: tuple[int, str]) -> list[str]:
-        return next(csv.reader([top[choice[0]][:10_000]], delimiter=choice[1], skipinitialspace=True), [])
-
-    choice = max(itertools.product(range(len(top)), DELIMITERS), key=lambda one: _merit(cells_of(one), names))
-    _check_size(path, line_count, sum(map(bool, cells_of(choice))))
-    number, delimiter = choice
-    reader = csv.reader(
-        itertools.chain(top[number:], lines),
-        delimiter=delimiter,
-        skipinitialspace=True,
-        strict=True,
-        quoting=csv.QUOTE_MINIMAL if quoted or top[number].startswith('"') else csv.QUOTE_NONE,
-    )
-    try:
-        for cells in reader:
-            number += 1
-            yield number, cells
-    except csv.Error as error:
-        raise SigntokError(
-            f"{path}, row {number + 1}: cannot split it into cells ({error}). "
-            "Put a cell that holds quotes in quotes, and double those inside."
-        ) from error
-
-
-def _workbook_rows(path: Path, names: set[str], required: Sequence[str], problems: Problems) -> list[Row]:
+def _workbook_rows(path: Path, columns: Columns, problems: Problems) -> list[Row]:
     """Every sheet that names two columns is read. One named after a split holds that split."""
     rows = []
     with open_sheets(path) as sheets:
         merits, headed = {}, {}
         for title, records in sheets.items():
-            merits[title], headed[title] = _from_header(records, names)
+            merits[title], headed[title] = _from_header(records, columns)
         titles = [title for title in merits if merits[title] > 1] or [max(merits, key=merits.__getitem__)]
         for title in titles:
             place = f"{path}, sheet '{title}'" if len(titles) > 1 else str(path)
             split = {"split": title} if len(titles) > 1 and split_name(title) in SPLITS else {}
             rows += [
-                Row(row.origin, split | row.cells) for row in _rows(place, headed[title], required, problems)
+                Row(row.origin, split | row.cells) for row in _rows(place, headed[title], columns, problems)
             ]
             _check_size(path, len(rows), 1)
     return rows
 
 
-def _from_header(records: Records, names: set[str]) -> tuple[int, Records]:
+def _from_header(records: Iterator[tuple[int, list[str]]], columns: Columns) -> tuple[int, Records]:
     """How many names a sheet's header has, and the rows from it on, without any notes to their right."""
     top = list(itertools.islice(records, HEADER_WITHIN)) or [(0, [])]
-    best = max(range(len(top)), key=lambda at: _merit(top[at][1], names))
+    # Without a header, a sheet counts by its width.
+    merit = (lambda cells: sum(map(bool, cells))) if columns.are_numbered else columns.merit
+    best = 0 if columns.are_numbered else max(range(len(top)), key=lambda at: merit(top[at][1]))
     header = top[best][1]
-    rows = ((number, cells[: len(header)]) for number, cells in itertools.chain(top[best:], records))
-    return _merit(header, names), rows
+    blanks = [""] * len(header)
+    rows = (
+        (number, (cells + blanks)[: len(header)]) for number, cells in itertools.chain(top[best:], records)
+    )
+    return merit(header), rows

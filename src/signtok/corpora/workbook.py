@@ -14,11 +14,22 @@ from signtok.core.errors import SigntokError
 
 EXCEL_ROWS = 2**20
 AS_CSV = "Save the corpus's sheet as CSV."
+# Listed, since glosses such as #WHAT? look alike. A CSV file has them in the language of its spreadsheet.
+_ERROR_CELLS = """
+#N/A #REF! #VALUE! #NAME? #DIV/0! #NUM! #NULL! #SPILL! #CALC! #FIELD! #BLOCKED! #CONNECT! #BUSY! #UNKNOWN!
+#GETTING_DATA #ERROR! #NV #BEZUG! #WERT! #ZAHL! #VALEUR! #NOM? #NOMBRE! #N/D #¡REF! #¡VALOR! #¿NOMBRE?
+#¡DIV/0! #¡NUM! #VALOR! #NOME? #NÚM! #RIF! #VALORE! #N/B #VERW! #WAARDE! #NAAM? #DEEL/0! #YOK #BAŞV! #DEĞER!
+#AD? #SAYI/0! #Н/Д #ССЫЛКА! #ЗНАЧ! #ИМЯ? #ДЕЛ/0! #ЧИСЛО!
+"""
+ERROR_CELLS = {*_ERROR_CELLS.split(), *(f"Err:{number}" for number in range(501, 541))}
 
 
 def is_workbook(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(4) == b"PK\x03\x04"
+        start = file.read(4)
+    if start == b"\xd0\xcf\x11\xe0" or path.suffix.lower() == ".ods":
+        raise SigntokError(f"{path} is an xls or ods workbook, or has a password. Save it as xlsx or CSV.")
+    return start == b"PK\x03\x04"
 
 
 @contextmanager

@@ -1,0 +1,145 @@
+"""The label files of WLASL and MS-ASL, whose times and boxes refer to the videos as they were downloaded."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from signtok.core.errors import SigntokError
+from signtok.core.problems import Problems
+from signtok.core.records import Box, Clip
+from signtok.core.timing import parse_range
+from signtok.corpora.disk import KINDS
+from signtok.corpora.rows import timed_name
+from signtok.corpora.signing import Index, Wanted, annotated, with_signing
+from signtok.corpora.splits import split_in_name, split_name
+from signtok.corpora.table import Row
+
+if TYPE_CHECKING:
+    from signtok.media import VideoInfo
+
+WLASL_FPS = 25.0
+
+
+class Label(NamedTuple):
+    clip: Clip
+    cut_name: str | None  # That of the clip's own file, where the release has one.
+    raw_names: list[str]  # Those that the download may have, the surest first.
+    shape: float | None = None  # The width over the height of the picture that the box is in.
+
+
+def is_word_list(cells: Mapping[str, str]) -> bool:
+    """Others have such keys too, but name their files as signtok's own tables do."""
+    is_msasl = {"text", "start_time", "end_time", "signer_id"} <= cells.keys()
+    return (is_msasl and "fps" in cells) or (
+        (is_msasl or _is_wlasl(cells)) and cells.keys().isdisjoint(KINDS)
+    )
+
+
+def word_clips(
+    tables: Mapping[Path, Sequence[Row]], files: Sequence[Path], place: Path, problems: Problems
+) -> list[Clip]:
+    """`files` are those of `place`."""
+    labels, addresses = [], defaultdict(set)
+    for row in (row for rows in tables.values() for row in rows):
+        addresses[row.cells.get("file")].add(_youtube_id(row.cells))
+    for table, rows in tables.items():
+        for row in rows:
+            with problems.at(row.origin):
+                if _is_wlasl(row.cells):
+                    labels.append(_wlasl(row))
+                else:
+                    labels.append(
+                        _msasl(row, split_in_name(table), len(addresses[row.cells.get("file")]) == 1)
+                    )
+    index, look = Index(files), cache(_look)
+    names = [next(filter(index.find, filter(None, [one.cut_name, *one.raw_names])), "") for one in labels]
+    wanted = [Wanted(one.clip, name, name) for one, name in zip(labels, names, strict=True)]
+    clips = with_signing(wanted, files, place)
+    return [
+        _cut_once(clip, one, name == one.cut_name, look)
+        for clip, one, name in zip(clips, labels, names, strict=True)
+    ]
+
+
+def _is_wlasl(cells: Mapping[str, str]) -> bool:
+    return {"instances", "gloss", "video_id"} <= cells.keys()
+
+
+def _wlasl(row: Row) -> Label:
+    """Frames count from 1, and -1 is an open end. The box is in pixels of a size that is not stated."""
+    cells = row.cells
+    first, last, fps = (
+        _number(cells, *one) for one in (("frame_start", 1), ("frame_end", -1), ("fps", WLASL_FPS))
+    )
+    if fps <= 0:
+        raise SigntokError(f"'fps' is {fps:g}. Write the frames a second.")
+    start, end = max(first - 1, 0) / fps or None, last / fps if last > 0 else None
+    split = split_name(cells.get("split", "")) or None
+    name, signer = cells["video_id"], cells.get("signer_id", "")
+    clip = annotated(row.origin, split, start, end, id=name, text=cells["gloss"], signer=signer)
+    return Label(clip, f"videos/{name}", [f"raw_videos_mp4/{one}" for one in [_youtube_id(cells)] if one])
+
+
+def _msasl(row: Row, split: str | None, title_is_unique: bool) -> Label:
+    """`file` is the download's title. The box is top, left, bottom and right, in fractions."""
+    cells = row.cells
+    start, end = parse_range(cells["start_time"], cells["end_time"])
+    names = [
+        one for one in (cells.get("video"), _youtube_id(cells), title_is_unique and cells.get("file")) if one
+    ]
+    name = timed_name(names[0], start, end) if names else ""
+    clip = annotated(row.origin, split, start, end, id=name, text=cells["text"], signer=cells["signer_id"])
+    if cells.get("box"):
+        # Detected boxes may reach past the picture.
+        inside = re.sub(r"(?<!\S)-\S+", "0", cells["box"])
+        top, left, bottom, right = (min(side, 1.0) for side in Box.parse(inside))
+        clip = replace(clip, box=Box(left, top, right, bottom))
+    width, height = _number(cells, "width", 0), _number(cells, "height", 0)
+    return Label(clip, None, names, width / height if width and height else None)
+
+
+def _cut_once(
+    clip: Clip, label: Label, has_cut_name: bool, look: Callable[[Path], "VideoInfo | None"]
+) -> Clip:
+    """People keep these videos both whole and cut, under either name, so the length tells which."""
+    if clip.missing or not (clip.start or clip.end or clip.box):
+        return clip
+    is_cut, is_cropped = has_cut_name, True
+    if clip.video and (video := look(clip.video)):
+        start, end = clip.start or 0.0, clip.end or math.inf
+        if clip.end:
+            is_cut = video.seconds < min(end - start / 2, 1.25 * (end - start) + 1)
+        else:
+            is_cut = has_cut_name and video.seconds <= start
+        reshaped = label.shape and not math.isclose(video.width / video.height, label.shape, rel_tol=0.03)
+        is_cropped = bool(reshaped) if label.shape else is_cut
+    clip = replace(clip, box=None) if is_cropped else clip
+    return replace(clip, start=None, end=None) if is_cut else clip
+
+
+def _look(video: Path) -> "VideoInfo | None":
+    from signtok.media import probe  # Slow to import.
+
+    with suppress(SigntokError):  # It is reported when the video is needed.
+        return probe(Clip(id=str(video), video=video))
+    return None
+
+
+def _youtube_id(cells: Mapping[str, str]) -> str | None:
+    found = re.search(
+        r"(?:youtu\.be/|youtube\.com/(?:embed/|.*?\bv=))([\w-]{11})", cells.get("url", "")[:500]
+    )
+    return found[1] if found else None
+
+
+def _number(cells: Mapping[str, str], name: str, default: float) -> float:
+    with suppress(ValueError):
+        if abs(number := float(cells.get(name) or default)) < 1e9:
+            return number
+    raise SigntokError(f"'{name}' is '{cells[name]}'. Write a number.")
