@@ -10,7 +10,7 @@ from signtok import SigntokError
 from signtok.core.problems import Problems
 from signtok.corpora import CorpusSource, read_corpus
 from signtok.corpora.corpus import survey_corpus
-from signtok.corpora.header import tidy
+from signtok.corpora.table import tidy
 from signtok.media import write_video
 
 CLEAN = 'id,video,text,split,start\n007,v/a.mp4,"Grüße, NA",dev,62.5\n2,v/b.mp4,null,train,\n'

@@ -160,8 +160,8 @@ def test_json_records(tmp_path, content):
 def test_json_past_the_limits_or_broken(tmp_path):
     os.truncate(write(tmp_path / "large.json", "[]"), JSON_BYTES + 1)
     cases = {
-        tmp_path / "large.json": "limit is 64 MB",
-        write(tmp_path / "many.json", "[" + "0," * JSON_VALUES + "0]"): "3,000,000 values",
+        tmp_path / "large.json": "limit is 32 MB",
+        write(tmp_path / "many.json", "[" + "0," * JSON_VALUES + "0]"): "1,000,000 values",
         write(tmp_path / "deep.json", "[" * 500_000): "nested past the limit",
         write(tmp_path / "cut.json", '[\n{"text": "a"'): "line 2: not valid JSON",
         write(tmp_path / "half.json", '[{"text": "\\ud800"}]'): "entry 1 holds an escape",

@@ -11,8 +11,8 @@ from signtok.core.errors import SigntokError
 from signtok.core.files import read_text
 
 JSON = (".json", ".jsonl", ".ndjson")
-JSON_BYTES = 64_000_000
-JSON_VALUES = 3_000_000  # Each takes up to a hundred bytes of memory.
+JSON_BYTES = 32_000_000
+JSON_VALUES = 1_000_000  # Counted by commas and opening brackets, before any is built.
 AS_TABLE = "Split it, or save it as a CSV table."
 
 # Numbers stay as typed. pandas writes NaN for an empty cell.
@@ -27,7 +27,7 @@ def read_records(path: Path, encoding: str | None) -> Iterator[tuple[str, dict[s
     for number, entry in enumerate(_entries(_documents(path, encoding)), 1):
         instances = entry.get("instances") if isinstance(entry, dict) else None
         if isinstance(instances, list):  # As in WLASL, where they share the entry's gloss.
-            shared = _cells(path, f"entry {number}", entry)
+            shared = _cells(path, f"entry {number}", {"gloss": entry.get("gloss"), "instances": None})
             for count, instance in enumerate(instances, 1):
                 place = f"entry {number} instance {count}"
                 yield place, shared | _cells(path, place, instance)
@@ -38,10 +38,8 @@ def read_records(path: Path, encoding: str | None) -> Iterator[tuple[str, dict[s
 def _documents(path: Path, encoding: str | None) -> list[Any]:
     limits.check_bytes(path, JSON_BYTES, AS_TABLE)
     text = read_text(path, encoding).rstrip()
-    if sum(map(text.count, ",[{")) > JSON_VALUES or text.count("{") > limits.ROWS:
-        raise SigntokError(
-            f"{path} is past the limit of {limits.ROWS:,} records or {JSON_VALUES:,} values. {AS_TABLE}"
-        )
+    if sum(map(text.count, ",[{")) > JSON_VALUES:
+        raise SigntokError(f"{path} is past the limit of {JSON_VALUES:,} values. {AS_TABLE}")
     documents, at = [], 0
     try:
         while at < len(text):
