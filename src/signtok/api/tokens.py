@@ -28,11 +28,17 @@ def tokenize(
     end: Time = None,
     box: BoxLike = None,
     rate: float | None = None,
+    layout: str | None = None,
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Tokens:
-    """The tokens of one video, folder of frames, .pose file, OpenPose folder or array."""
-    return _tokenize([clip_of(source, start, end, box, rate)], read_settings(config, settings))[0]
+    """The tokens of one video, folder of frames, source of keypoints or array.
+
+    An array of MediaPipe's points is taken as features, unless `layout` or the tokenizer asks for keypoints.
+    """
+    asked = read_settings(config, settings)
+    wants_keypoints = any((one.reads or one.kind) == "keypoints" for one in asked.tokenizers)
+    return _tokenize([clip_of(source, start, end, box, rate, layout, wants_keypoints)], asked)[0]
 
 
 def tokenize_corpus(

@@ -36,6 +36,7 @@ def translate(
     end: Time = None,
     box: BoxLike = None,
     rate: float | None = None,
+    layout: str | None = None,
 ) -> list[Translation]:
     """One translation for each sentence of the inputs.
 
@@ -45,7 +46,7 @@ def translate(
     out = Path(out) if isinstance(out, str) else out
     format = choose_format(format, out)
     model = model if isinstance(model, Model) else Model.load(model)
-    clips = model.clips_of(_sources(model, inputs), start, end, box, rate)
+    clips = model.clips_of(_sources(model, inputs), start, end, box, rate, layout)
     if not model.reads_recordings and (format != "text" or cuts not in ("pauses", "none")):
         raise SigntokError(
             "This model reads symbols or arrays, which have no times. Leave out --format and --cuts."

@@ -18,6 +18,7 @@ from signtok.cli.options import (
     Corpus,
     End,
     Json,
+    Layout,
     Minutes,
     ModelFolder,
     Out,
@@ -74,7 +75,7 @@ def train(
 def translate(
     model: ModelFolder,
     inputs: Annotated[
-        list[str], Parameter(help="Videos, folders of frames, .pose or .npy files; or symbols in quotes.")
+        list[str], Parameter(help="Videos, folders of frames, keypoints or .npy files; or symbols in quotes.")
     ],
     /,
     *,
@@ -94,6 +95,7 @@ def translate(
     end: End = None,
     box: Box = None,
     rate: Rate = None,
+    layout: Layout = None,
     json: Json = False,
 ) -> None:
     """Translate clips or long recordings, into text, subtitles or an ELAN file."""
@@ -116,6 +118,7 @@ def translate(
         end=end,
         box=box,
         rate=rate,
+        layout=layout,
     )
     if json:
         show.json_value([asdict(one) for one in found], json_file, overwrite)

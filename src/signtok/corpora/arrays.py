@@ -10,18 +10,31 @@ from signtok.core.errors import SigntokError
 HRNET_POINTS = 133
 
 
-def open_array(path: Path) -> np.ndarray:
-    """Mapped, and never unpickled."""
+def map_array(path: Path, most_bytes: int = limits.ARRAY_BYTES) -> np.ndarray:
+    """Numbers, which are never unpickled."""
     try:
         array = np.lib.format.open_memmap(path, mode="r")
     except Exception as error:  # NumPy's header parser fails in many ways.
         raise SigntokError(f"{path} is not a .npy array of numbers. Write it with numpy.save.") from error
-    limits.check_bytes(path, limits.ARRAY_BYTES, "Save one array for each clip.")
-    if array.ndim < 2 or not array.size or array.dtype.kind not in "fiub":
-        raise SigntokError(
-            f"{path} is {array.dtype} of shape {array.shape}. Save numbers as (steps, values)."
-        )
+    limits.check_bytes(path, most_bytes, "Save one array for each clip.")
+    if not array.ndim or not array.size or array.dtype.kind not in "fiub":
+        raise _not_steps(path, array)
     return array
+
+
+def open_array(path: Path) -> np.ndarray:
+    """(steps, ...)."""
+    if (array := map_array(path)).ndim < 2:
+        raise _not_steps(path, array)
+    return array
+
+
+def shape_of(path: Path) -> tuple[int, ...]:
+    """Empty for a faulty file. The fault is reported, with its row, when the array is read."""
+    try:
+        return map_array(path, limits.POSE_BYTES).shape
+    except SigntokError:
+        return ()
 
 
 def is_hrnet(shape: tuple[int, ...]) -> bool:
@@ -29,8 +42,5 @@ def is_hrnet(shape: tuple[int, ...]) -> bool:
     return len(shape) in (3, 4) and shape[-2:] == (HRNET_POINTS, 3)
 
 
-def holds_hrnet_points(path: Path) -> bool:
-    try:
-        return is_hrnet(open_array(path).shape)
-    except SigntokError:
-        return False  # The fault is reported, with its row, when the array is read.
+def _not_steps(path: Path, array: np.ndarray) -> SigntokError:
+    return SigntokError(f"{path} is {array.dtype} of shape {array.shape}. Save numbers as (steps, values).")

@@ -2,13 +2,15 @@
 
 import itertools
 import os
+import re
 import unicodedata
 from collections import deque
 from pathlib import Path
 from typing import Literal
 
 from signtok.core.files import PICTURES
-from signtok.corpora.arrays import holds_hrnet_points
+from signtok.corpora.arrays import is_hrnet, shape_of
+from signtok.corpora.keypoints.npy import is_frame
 
 Kind = Literal["video", "pose", "features"]
 
@@ -18,6 +20,7 @@ VIDEOS = {
     *(".flv", ".wmv", ".ogv", ".mxf", ".dv", ".3gp"),
 }
 SIGNING = {*VIDEOS, ".pose", ".npy"}
+TABLES, PICKLES = (".csv", ".tsv", ".txt"), (".pkl", ".pickle")
 OPENPOSE_ENDING = "_keypoints.json"
 DEEPEST = 8  # Folders below the one that the user names.
 GLANCE = 32  # Entries that tell a clip's folder from others; a release has a million frames.
@@ -28,8 +31,23 @@ def kind_of(path: Path) -> Kind:
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
         return _clip_folder_kind(path) or "video"
     if suffix == ".npy":
-        return "pose" if holds_hrnet_points(path) else "features"
-    return "pose" if suffix == ".pose" else "video"
+        return "pose" if is_hrnet(shape_of(path)) else "features"
+    return "pose" if suffix in (".pose", *TABLES, *PICKLES) else "video"
+
+
+def is_signing(path: Path) -> bool:
+    """Of what `walk` found. Pickles hold many things, and one of keypoints says so in its first keys."""
+    if path.suffix.lower() in PICKLES and os.access(path, os.R_OK) and path.is_file():
+        with path.open("rb") as file:
+            return bool(re.search(rb"keypoints|scores", file.read(1000)))
+    return path.suffix.lower() in SIGNING or path.is_dir()
+
+
+def holds_frame_arrays(folder: Path) -> bool:
+    """Whether it has one .npy file for each frame of a clip, and not one for each clip."""
+    names = [entry.name for entry in _glance(folder) if entry.name.endswith(".npy")]
+    shapes = [shape for name in names[:3] if (shape := shape_of(folder / name))]
+    return bool(shapes) and all(map(is_frame, shapes)) and all(re.search(r"\d", name) for name in names)
 
 
 def walk(root: Path, deepest: int = DEEPEST) -> list[Path]:
@@ -67,14 +85,20 @@ def _is_visible(entry: os.DirEntry[str]) -> bool:
     return not entry.name.startswith((".", "__MACOSX", "~$"))
 
 
-def _clip_folder_kind(folder: Path) -> Kind | None:
+def _glance(folder: Path) -> list[os.DirEntry[str]]:
     with os.scandir(folder) as entries:
-        some = list(itertools.islice(filter(_is_visible, entries), GLANCE))
+        return list(itertools.islice(filter(_is_visible, entries), GLANCE))
+
+
+def _clip_folder_kind(folder: Path) -> Kind | None:
+    some = _glance(folder)
     suffixes = {"." + entry.name.rpartition(".")[2].lower() for entry in some}
-    if suffixes & {*SIGNING, ".csv", ".eaf", ".srt", ".vtt"} or any(
+    if (suffixes - {".npy"}) & {*SIGNING, ".csv", ".eaf", ".srt", ".vtt"} or any(
         e.is_dir(follow_symlinks=False) for e in some
     ):
         return None
+    if ".npy" in suffixes:
+        return "pose" if holds_frame_arrays(folder) else None
     if any(entry.name.endswith(OPENPOSE_ENDING) for entry in some):
         return "pose"
     return "video" if suffixes & PICTURES else None

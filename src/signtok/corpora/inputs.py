@@ -3,12 +3,14 @@
 import glob
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from signtok.core.errors import SigntokError
 from signtok.core.records import Box, Clip
 from signtok.core.timing import checked_rate, parse_time
 from signtok.corpora.disk import kind_of
+from signtok.corpora.keypoints.layout import Layout
 
 Time = float | str | None
 BoxLike = str | Sequence[float] | None
@@ -24,9 +26,18 @@ def expanded(sources: str | Path | Iterable[str | Path]) -> list[str | Path]:
 
 
 def clip_of(
-    source: str | Path, start: Time = None, end: Time = None, box: BoxLike = None, rate: float | None = None
+    source: str | Path,
+    start: Time = None,
+    end: Time = None,
+    box: BoxLike = None,
+    rate: float | None = None,
+    layout: str | None = None,
+    wants_keypoints: bool = False,
 ) -> Clip:
-    """A .pose file or OpenPose folder, a .npy array, or else a video or folder of frames."""
+    """Keypoints, a .npy array, or else a video or folder of frames.
+
+    An array is keypoints too if it has HRNet's shape or a layout, or if those are wanted.
+    """
     path = Path(source)
     first, last = (None if time is None else parse_time(str(time)) for time in (start, end))
     if last is not None and last <= (first or 0):
@@ -41,4 +52,15 @@ def clip_of(
         box=None if box is None else Box.parse(box if isinstance(box, str) else ",".join(map(str, box))),
         rate=checked_rate(rate),
     )
-    return clip.with_file(kind_of(path), path)
+    kind = "pose" if clip.features and (layout or wants_keypoints) else kind_of(path)
+    return with_layout(clip.with_file(kind, path), layout)
+
+
+def with_layout(clip: Clip, layout: str | None) -> Clip:
+    """A layout says that an array holds keypoints, though it may have been found as features."""
+    Layout.parse(layout)
+    if not layout or not (clip.pose or clip.features):
+        return clip
+    if not clip.pose:
+        clip = replace(clip, pose=clip.features, features=None)
+    return replace(clip, layout=layout)

@@ -40,7 +40,7 @@ def read_entries(path: Path) -> list[Entry]:
             return entries
     with tempfile.TemporaryFile(dir=store.root) as spill:
         try:
-            entries = list(_unpack(read_pickle(path, spill), key, store))
+            entries = list(_unpack(read_pickle(path, spill, limits.PICKLE_BYTES), key, store))
         except FAULTS as error:
             raise unreadable(path, error) from error
     store.put("unpacked", key, [np.zeros(1)], {"entries": entries})

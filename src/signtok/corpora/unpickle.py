@@ -1,18 +1,19 @@
 """The data in a pickle, without unpickling it.
 
-The instructions are parsed by `pickletools` and followed here, so nothing that the file names is
-imported or called. Large byte strings go to a file, so memory does not grow with the arrays.
+The instructions are parsed and followed here, so nothing that the file names is imported or called.
+Large byte strings go to a file, so memory does not grow with the arrays.
 """
 
 import gzip
 import io
-import pickletools
+import pickle
+import struct
 import sys
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NoReturn
 
 import numpy as np
 
@@ -20,9 +21,14 @@ from signtok.core import limits
 from signtok.core.errors import SigntokError
 
 SPILLED_FROM = 2048  # Bytes.
-INSTRUCTION_COST, BUILT_COST = 100, 500  # Bytes of memory, roughly, beside any text.
-LONGEST_LINE = 1 << 20
-# What a damaged file raises, in gzip, pickletools, NumPy or on the stack.
+LONGEST_LINE = 200
+DEEPEST = 100
+# Each instruction takes some effort, in proportion to its time and memory. Long texts and arrays earn more
+# of it, so a corpus can be large, while a file of nothing but small objects is refused soon.
+MOST_EFFORT, MOST_EARNED = 6_000_000, 300
+EFFORT_BYTES = 25
+SHORT, CONTENT_COST = 16, 5  # Shorter texts earn nothing, and each is held only once.
+# What a damaged file raises, in gzip, NumPy or on the stack.
 FAULTS = (
     ValueError,
     LookupError,
@@ -30,6 +36,7 @@ FAULTS = (
     AttributeError,
     ArithmeticError,
     EOFError,
+    struct.error,
     zlib.error,
     gzip.BadGzipFile,
 )
@@ -38,12 +45,36 @@ _STORAGES = {
     **{"Float": "f4", "Double": "f8", "Half": "f2", "Long": "i8", "Int": "i4"},
     **{"Short": "i2", "Char": "i1", "Byte": "u1", "Bool": "b1"},
 }
-_CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
-_LITERALS = {
-    *("INT", "BININT", "BININT1", "BININT2", "LONG", "LONG1", "FLOAT", "BINFLOAT"),
-    *("UNICODE", "BINUNICODE", "SHORT_BINUNICODE", "BINUNICODE8", "STRING", "BINSTRING", "SHORT_BINSTRING"),
+_CONSTANTS = {pickle.NONE: None, pickle.NEWTRUE: True, pickle.NEWFALSE: False, pickle.EMPTY_TUPLE: ()}
+_COUNTS = {pickle.TUPLE1: 1, pickle.TUPLE2: 2, pickle.TUPLE3: 3, pickle.APPEND: 1, pickle.SETITEM: 2}
+# For each kind of instruction: its effort, and its codes with the bytes of the number that follows each.
+_KINDS: dict[str, tuple[int, dict[bytes, int]]] = {
+    "put": (1, {pickle.MEMOIZE: 0, pickle.BINPUT: 1, pickle.LONG_BINPUT: 4}),
+    "get": (2, {pickle.BINGET: 1, pickle.LONG_BINGET: 4}),
+    "text": (1, {pickle.SHORT_BINUNICODE: 1, pickle.BINUNICODE: 4, pickle.BINUNICODE8: 8}),
+    "number": (2, {pickle.BININT1: 1, pickle.BININT2: 2}),
+    "bytes": (1, {pickle.SHORT_BINBYTES: 1, pickle.BINBYTES: 4, pickle.BINBYTES8: 8, pickle.BYTEARRAY8: 8}),
+    "empty": (3, {pickle.EMPTY_LIST: 0, pickle.EMPTY_DICT: 0}),
+    "mark": (1, {pickle.MARK: 0}),
+    "append": (4, {pickle.APPEND: 0, pickle.APPENDS: 0}),
+    "set": (8, {pickle.SETITEM: 0, pickle.SETITEMS: 0}),
+    "tuple": (5, {pickle.TUPLE: 0, pickle.TUPLE1: 0, pickle.TUPLE2: 0, pickle.TUPLE3: 0}),
+    "constant": (2, dict.fromkeys(_CONSTANTS, 0)),
+    "signed": (4, {pickle.BININT: 4}),
+    "float": (4, {pickle.BINFLOAT: 0}),
+    "long": (12, {pickle.LONG1: 1}),
+    "digits": (12, {pickle.INT: 0, pickle.LONG: 0}),
+    "python 2 text": (5, {pickle.SHORT_BINSTRING: 1, pickle.BINSTRING: 4}),
+    "global": (12, {pickle.GLOBAL: 0, pickle.STACK_GLOBAL: 0}),
+    "reduce": (24, {pickle.REDUCE: 0}),
+    "build": (12, {pickle.BUILD: 0}),
+    "storage": (2, {pickle.BINPERSID: 0}),
+    "skip": (2, {pickle.PROTO: 1, pickle.FRAME: 8, pickle.READONLY_BUFFER: 0}),
+    "stop": (0, {pickle.STOP: 0}),
 }
-_BYTES = {"SHORT_BINBYTES", "BINBYTES", "BINBYTES8", "BYTEARRAY8"}
+_INSTRUCTIONS = {
+    code: (kind, size, effort) for kind, (effort, codes) in _KINDS.items() for code, size in codes.items()
+}
 
 
 @dataclass(frozen=True)
@@ -70,7 +101,7 @@ class _Dtype:
     order: str = "<"
 
 
-@dataclass(repr=False)
+@dataclass(repr=False, eq=False)
 class PickledArray:
     """A NumPy array or a tensor, which is built only when asked for."""
 
@@ -83,14 +114,15 @@ def is_pickle(path: Path) -> bool:
     return start == b"\x1f\x8b" or start in (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 
 
-def read_pickle(path: Path, spill: IO[bytes]) -> Any:
+def read_pickle(path: Path, spill: IO[bytes], most_bytes: int) -> Any:
     """Lists, dicts, text, numbers and `PickledArray`s. Those need `spill` to stay open."""
     with path.open("rb") as file:
         is_packed = file.read(2) == b"\x1f\x8b"
-    limits.check_bytes(path, limits.PICKLE_BYTES, "Split it.")
-    with gzip.open(path) if is_packed else path.open("rb") as stream:
+    limits.check_bytes(path, most_bytes, "Split it.")
+    # gzip's own reading of single bytes is slow.
+    with io.BufferedReader(gzip.open(path)) if is_packed else path.open("rb") as stream:
         try:
-            value = _Machine(stream, spill).run()  # type: ignore[arg-type]
+            value = _Machine(stream, most_bytes, spill).run()
             stream.read(1)  # gzip compares its checksum only at the end.
         except FAULTS as error:
             raise unreadable(path, error) from error
@@ -105,92 +137,134 @@ def unreadable(path: Path, reason: object) -> SigntokError:
 
 
 class _Machine:
-    def __init__(self, stream: IO[bytes], spill: IO[bytes] | None = None) -> None:
-        self.stream, self.spill = stream, spill
+    def __init__(self, stream: IO[bytes], most_bytes: int, spill: IO[bytes] | None = None) -> None:
+        self.stream, self.spill, self.most_bytes = stream, spill, most_bytes
         self.stack: list[Any] = []
         self.below_marks: list[list[Any]] = []
-        self.memo: dict[int, Any] = {}
+        self.words: dict[bytes, str] = {}
         self.unpacked = self.memory = 0
 
-    def read(self, size: int) -> bytes:
+    def run(self) -> Any:
+        """What labels repeat by the million is done here, without a call."""
+        read, memo, effort, earned = self.stream.read, list[Any](), 0, 0
+        while True:
+            kind, size, cost = _INSTRUCTIONS.get(code := read(1)) or _refuse(code)
+            number = read(1)[0] if size == 1 else size and int.from_bytes(read(size), "little")
+            effort += cost
+            if kind == "put":
+                if size and number != len(memo):  # Python 2 counts from 1.
+                    memo.append(None)
+                memo.append(self.stack[-1])
+                if size and number != len(memo) - 1:
+                    raise ValueError("its values are not numbered in order")
+            elif kind == "get":
+                self.stack.append(memo[number])
+            elif kind == "text" and number < SHORT:
+                if (word := self.words.get(content := read(number))) is None:
+                    word = self.words[content] = content.decode(errors="surrogatepass")
+                    effort += CONTENT_COST
+                self.stack.append(word)
+            elif kind == "number":
+                self.stack.append(number)
+            elif kind in ("text", "bytes"):
+                self.stack.append(self._content(kind, number))
+                effort, earned = effort + CONTENT_COST, earned + min(max(number - SHORT, 0) // 2, MOST_EARNED)
+                self._check_memory(effort)
+            elif kind == "stop":
+                self._check_memory(effort)
+                return self.stack.pop()
+            else:
+                self._follow(kind, code, number)
+            if effort > MOST_EFFORT + earned:
+                raise ValueError("past the limit for small objects, of about a million")
+
+    def _follow(self, kind: str, code: bytes, number: int) -> None:
+        stack = self.stack
+        match kind:
+            case "empty":
+                stack.append([] if code == pickle.EMPTY_LIST else {})
+            case "mark":
+                self.below_marks.append(stack)
+                self.stack = []
+                if len(self.below_marks) > DEEPEST:
+                    raise ValueError(f"past the limit of {DEEPEST} levels of nesting")
+            case "append":
+                items = self._take(_COUNTS.get(code, 0))
+                self.stack[-1].extend(items)
+                if len(self.stack[-1]) > limits.ROWS:
+                    raise ValueError(f"past the limit of {limits.ROWS:,} items in a list")
+            case "set":
+                items = self._take(_COUNTS.get(code, 0))
+                keys = items[::2]
+                if not {str, int, bool}.issuperset(map(type, keys)):  # Hashing others can hang.
+                    raise ValueError("a key that is neither text nor a number")
+                self.stack[-1].update(zip(map(str, keys), items[1::2], strict=True))
+            case "tuple":
+                items = self._take(_COUNTS.get(code, 0))
+                self.stack.append(tuple(items))
+            case "constant":
+                stack.append(_CONSTANTS[code])
+            case "signed":
+                stack.append(number - (number >> 31 << 32))
+            case "float":
+                stack.append(struct.unpack(">d", self.stream.read(8))[0])
+            case "long":
+                stack.append(int.from_bytes(self.stream.read(number), "little", signed=True))
+            case "digits":
+                stack.append(int(self._line().removesuffix("L")))
+            case "python 2 text":
+                stack.append(self._read(number).decode("latin-1"))
+            case "global":
+                stack.append(
+                    _allowed(*([self._line(), self._line()] if code == pickle.GLOBAL else self._take(2)))
+                )
+            case "reduce":
+                function, arguments = self._take(2)
+                stack.append(_BUILDERS[function.name](*arguments))
+                self.memory += sys.getsizeof(stack[-1])
+                self._check_memory(0)
+            case "build":
+                _set_state(stack[-2], stack.pop())
+            case "storage" if self.spill is not None:  # Within a tensor, its description stays on the stack.
+                _refuse(code)
+
+    def _content(self, kind: str, size: int) -> str | bytes | _Spilled:
+        content = self._read(size)
+        if kind == "bytes" and self.spill is not None and size >= SPILLED_FROM:
+            return _Spilled(self.spill, self.spill.tell(), self.spill.write(content))
+        self.memory += size
+        return content if kind == "bytes" else content.decode(errors="surrogatepass")
+
+    def _read(self, size: int) -> bytes:
         self.unpacked += size
-        if size > limits.ARRAY_BYTES or self.unpacked > limits.PICKLE_BYTES:
+        if size > limits.ARRAY_BYTES or self.unpacked > self.most_bytes:
             raise ValueError(
-                f"past the limit of {limits.ARRAY_BYTES / 1e6:g} MB for one value, "
-                f"or {limits.PICKLE_BYTES / 1e9:g} GB in all"
+                f"past the limit of {min(limits.ARRAY_BYTES, self.most_bytes) / 1e6:g} MB for one value, "
+                f"or {self.most_bytes / 1e9:g} GB in all"
             )
         return self.stream.read(size)
 
-    def readline(self) -> bytes:
-        return self.stream.readline(LONGEST_LINE)
+    def _line(self) -> str:
+        return self.stream.readline(LONGEST_LINE).decode().removesuffix("\n")
 
-    def run(self) -> Any:
-        for opcode, argument, _ in pickletools.genops(self):  # type: ignore[arg-type]
-            name = opcode.name
-            if name in _BYTES:
-                argument = self._held(argument)
-            self.memory += INSTRUCTION_COST + (
-                sys.getsizeof(argument) if isinstance(argument, str | bytes) else 0
-            )
-            if self.memory > limits.PICKLE_MEMORY:
-                raise ValueError(f"past the limit of {limits.PICKLE_MEMORY / 1e9:g} GB beside its arrays")
-            if name in _LITERALS or name in _BYTES:
-                self.stack.append(argument)
-            else:
-                self._follow(name, argument)
-        return self.stack.pop()
-
-    def _follow(self, name: str, argument: Any) -> None:
-        stack = self.stack
-        match name:
-            case "MEMOIZE" | "PUT" | "BINPUT" | "LONG_BINPUT":
-                self.memo[len(self.memo) if argument is None else argument] = stack[-1]
-            case "GET" | "BINGET" | "LONG_BINGET":
-                stack.append(self.memo[argument])
-            case "MARK":
-                self.below_marks.append(stack)
-                self.stack = []
-            case "NONE" | "NEWTRUE" | "NEWFALSE" | "EMPTY_TUPLE":
-                stack.append(_CONSTANTS[name])
-            case "EMPTY_LIST" | "EMPTY_DICT":
-                stack.append([] if name == "EMPTY_LIST" else {})
-            case "TUPLE" | "TUPLE1" | "TUPLE2" | "TUPLE3":
-                items = self._take(int(name[5:] or 0))
-                self.stack.append(tuple(items))
-            case "APPEND" | "APPENDS":
-                items = self._take(1 if name == "APPEND" else 0)
-                self.stack[-1].extend(items)
-            case "SETITEM" | "SETITEMS":
-                items = self._take(2 if name == "SETITEM" else 0)
-                if not all(isinstance(key, str | int) for key in items[::2]):  # Hashing others can hang.
-                    raise ValueError("a key that is neither text nor a number")
-                self.stack[-1].update(zip(map(str, items[::2]), items[1::2], strict=True))
-            case "GLOBAL" | "STACK_GLOBAL":
-                stack.append(_allowed(*(argument.split(" ") if argument else self._take(2))))
-            case "REDUCE":
-                function, arguments = self._take(2)
-                stack.append(_BUILDERS[function.name](*arguments))
-                self.memory += sys.getsizeof(stack[-1]) + BUILT_COST
-            case "BUILD":
-                _set_state(stack[-2], stack.pop())
-            case "PROTO" | "FRAME" | "STOP" | "READONLY_BUFFER":
-                pass
-            case "BINPERSID" if self.spill is None:
-                pass  # A tensor's storage, whose description stays on the stack.
-            case _:
-                raise ValueError(f"it has the instruction {name}, which plain data does not need")
+    def _check_memory(self, effort: int) -> None:
+        if self.memory + effort * EFFORT_BYTES > limits.PICKLE_MEMORY:
+            raise ValueError(f"past the limit of {limits.PICKLE_MEMORY / 1e9:g} GB beside its arrays")
 
     def _take(self, count: int) -> list[Any]:
         """The last items; with a count of 0, all since the last mark."""
         if count:
-            return [self.stack.pop() for _ in range(count)][::-1]
+            items = self.stack[-count:]
+            del self.stack[-count:]
+            return items
         items, self.stack = self.stack, self.below_marks.pop()
         return items
 
-    def _held(self, content: Any) -> bytes | _Spilled:
-        if self.spill is None or len(content) < SPILLED_FROM:
-            return bytes(content)
-        return _Spilled(self.spill, self.spill.tell(), self.spill.write(content))
+
+def _refuse(code: bytes) -> NoReturn:
+    raise ValueError(
+        f"it has the instruction {code!r}, which plain data does not need" if code else "it is cut short"
+    )
 
 
 def _allowed(module: str, name: str) -> _Name:
@@ -238,7 +312,7 @@ def _tensor(storage: Any, offset: Any, shape: Any, strides: Any, *_: Any) -> Pic
     def build() -> np.ndarray:
         # torch.save wrote five pickles, the fourth about the storage; then a count, and the values.
         stream = io.BytesIO(_content(storage))
-        description = [_Machine(stream).run() for _ in range(5)][3]
+        description = [_Machine(stream, limits.ARRAY_BYTES).run() for _ in range(5)][3]
         dtype, values = np.dtype("<" + _TYPES[description[1].name]), stream.read()[8:]
         start, *steps = (dtype.itemsize * step for step in _whole((offset, *strides)))
         # NumPy makes sure that the view stays inside the buffer, unless that is empty.

@@ -16,6 +16,7 @@ from signtok.core.tokens import Span, Tokens
 from signtok.core.translation import Translation
 from signtok.corpora import corpus_files, read_corpus
 from signtok.corpora.inputs import BoxLike, Time, clip_of
+from signtok.corpora.poses import lacks_picture_size
 from signtok.corpora.seen import (
     SeenClips,
     clips_to_score,
@@ -53,27 +54,53 @@ class Model:
         return model
 
     def translate(
-        self, source: str | Path, *, start: Time = None, end: Time = None, box: BoxLike = None
+        self,
+        source: str | Path,
+        *,
+        start: Time = None,
+        end: Time = None,
+        box: BoxLike = None,
+        rate: float | None = None,
+        layout: str | None = None,
     ) -> Translation:
-        """One sentence from a video, folder of frames, .pose file or array; or from a string of symbols."""
-        return self.translate_many([source], start=start, end=end, box=box)[0]
+        """One sentence from a video, folder of frames, keypoints or an array; or from a string of symbols."""
+        return self.translate_many([source], start=start, end=end, box=box, rate=rate, layout=layout)[0]
 
     def translate_many(
-        self, sources: Iterable[str | Path], *, start: Time = None, end: Time = None, box: BoxLike = None
+        self,
+        sources: Iterable[str | Path],
+        *,
+        start: Time = None,
+        end: Time = None,
+        box: BoxLike = None,
+        rate: float | None = None,
+        layout: str | None = None,
     ) -> list[Translation]:
         """The same results as `translate` on each, sooner."""
-        return self.translate_clips(self.clips_of(sources, start, end, box))
+        return self.translate_clips(self.clips_of(sources, start, end, box, rate, layout))
 
     def clips_of(
-        self, sources: Iterable[str | Path], start: Time, end: Time, box: BoxLike, rate: float | None = None
+        self,
+        sources: Iterable[str | Path],
+        start: Time,
+        end: Time,
+        box: BoxLike,
+        rate: float | None = None,
+        layout: str | None = None,
     ) -> list[Clip]:
         if self.reads_symbols:
             return [self._symbol_clip(str(source)) for source in sources]
-        clips = [clip_of(source, start, end, box, rate) for source in sources]
+        wants_keypoints = "pose" in self.tokenizer.columns
+        clips = [clip_of(source, start, end, box, rate, layout, wants_keypoints) for source in sources]
         if self.card.from_poses and any(clip.video for clip in clips):
             log.warning(
                 "This model was trained on pose files, and videos go through signtok's tracker. Unless "
                 "'signtok track' made those files, give it poses from the program that did."
+            )
+        if wants_keypoints and not self.card.from_poses and any(map(lacks_picture_size, clips[:1])):
+            log.warning(
+                "These keypoints are fractions of a picture, which is taken to be square. "
+                "This model was trained on videos, so give the picture's size, as in --layout 1280x720."
             )
         return clips
 

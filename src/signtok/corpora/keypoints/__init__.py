@@ -1,0 +1,1 @@
+"""Keypoints as other programs store them. Each reader gives a `Source`."""
