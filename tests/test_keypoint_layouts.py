@@ -138,6 +138,12 @@ def test_missing_parts_tell_the_order(tmp_path, order, shown):
     assert read(save(tmp_path / "a.npy", array)) == expected(shown)
 
 
+def test_a_face_is_not_taken_for_a_missing_hand_that_is_raised_to_it(tmp_path):
+    array = points("pose face left right")
+    array[:, 501:], array[:, 16], array[:, 33:501] = 0, array[:, 0], array[:, :1]
+    assert not read(save(tmp_path / "a.npy", array))[:, 11:].any()
+
+
 def test_an_order_that_cannot_be_known_is_asked_for(tmp_path):
     path = save(tmp_path / "a.npy", np.random.default_rng(0).random((FRAMES, 543, 3)))
     with pytest.raises(SigntokError, match="--layout, such as pose,face,left,right or face,left,pose,right"):

@@ -20,13 +20,15 @@ CHANNELS = ((3, 3), (4, 3), (2, 2), (4, 4), (3, 2))  # Values a point: of the bo
 USUAL = (PARTS, ("pose", "left", "right"), ("face", "left", "right"), ("left", "right"), ("right",))
 KAGGLE = ("face", "left", "pose", "right")
 SAMPLE = 64  # Frames that the order is judged by.
+SURE = 6  # Fewer joins may be chance.
+STRAY_POINTS = 3  # Of a hand, which some programs drop where they leave the picture.
 ABSENT = -1
 
 
 class Arrangement(NamedTuple):
     order: tuple[str, ...]
     columns: np.ndarray  # (POINT_COUNT, 4): those of x, y, z and a confidence, or ABSENT.
-    face: np.ndarray  # (some points, 2): those of x and y, first for the tip of the nose.
+    parts: dict[str, np.ndarray]  # For each part, (points, 2): the columns of x and y.
 
     @property
     def is_usual(self) -> bool:
@@ -94,24 +96,25 @@ def _arrangements(
         faces = range(1, width) if layout.order and channels else FACES
         if sizes["face"] not in ([count * of_others for count in faces] if "face" in order else [0]):
             continue
-        columns, face, start = np.full((POINT_COUNT, 4), ABSENT), np.full((1, 2), ABSENT), 0
+        columns, parts, start = np.full((POINT_COUNT, 4), ABSENT), {}, 0
         for part in order:
             own = np.arange(start, start + sizes[part]).reshape(-1, of_body if part == "pose" else of_others)
             start += sizes[part]
             axes = [0, 1, 3] if layout.scored and own.shape[1] == 3 else list(range(own.shape[1]))
-            if part == "face":
-                face = own[1::16, :2]  # Close enough to meet any hand among them.
-            elif part == "pose":
+            parts[part] = own[1::8, :2] if part == "face" else own[:, :2]  # From the tip of the nose on.
+            if part == "pose":
                 columns[BODY, axes] = own[BODY_PLACES]
-            else:
+            elif part in HANDS:
                 columns[HANDS[part], axes] = own
-        yield Arrangement(order, columns, face)
+        yield Arrangement(order, columns, parts)
 
 
 def _settle(possible: Sequence[Arrangement], sample: np.ndarray, path: Path) -> Arrangement:
     """Clips that show little get a usual order, so no clip may get an order that they would contradict."""
     readings = [points_at(sample, one.columns) for one in possible]
-    fits = [_fit(points, sample, one.face) for one, points in zip(possible, readings, strict=True)]
+    with np.errstate(all="ignore"):
+        numbers = np.nan_to_num(sample.astype(np.float32)).astype(float)
+    fits = [_fit(one, points, numbers) for one, points in zip(possible, readings, strict=True)]
     best = [at for at, fit in enumerate(fits) if fit == max(fits)]
     chosen = [at for at in best if possible[at].is_usual] or best
     first = possible[chosen[0]]
@@ -137,25 +140,34 @@ def _settle(possible: Sequence[Arrangement], sample: np.ndarray, path: Path) -> 
     return first
 
 
-def _fit(points: np.ndarray, sample: np.ndarray, face_columns: np.ndarray) -> tuple[int, int]:
-    """How often parts join the body, if that is beyond chance; then how seldom a part is half missing."""
-    with np.errstate(all="ignore"):
-        face = np.nan_to_num(np.where(face_columns == ABSENT, 0, sample[:, face_columns]).astype(np.float32))
+def _fit(arrangement: Arrangement, points: np.ndarray, numbers: np.ndarray) -> tuple[int, int, int]:
+    """Larger is better: first whole hands and faces, then parts that join the body, then whole bodies."""
+    parts = {part: numbers[:, columns] for part, columns in arrangement.parts.items()}
+    torn = dict.fromkeys(PARTS, 0)
+    for part, places in parts.items():
+        count, slack = (places != 0).any(axis=2).sum(axis=1), STRAY_POINTS * (part in HANDS)
+        torn[part] = int(((slack < count) & (count < places.shape[1] - slack)).sum())
+    joins = _joins(points, parts["face"][:, 0] if "face" in parts else np.inf)
+    return -(torn["face"] + torn["left"] + torn["right"]), joins if joins >= SURE else 0, -torn["pose"]
+
+
+def _joins(points: np.ndarray, nose: np.ndarray | float) -> int:
+    """How often the face is at the body's nose or a hand at its wrist, less how often a hand is not."""
     seen, places = points[..., 3] > 0, points[..., :2].astype(float)
-    reach = np.linalg.norm(places[:, SHOULDERS[0]] - places[:, SHOULDERS[1]], axis=1) / 2
-    has_body, has_face = seen[:, SHOULDERS].all(axis=1), (face != 0).sum(axis=2) > 0
-    at_nose = np.linalg.norm(face[:, 0] - places[:, 0], axis=1) < reach / 4
-    joined = int((has_body & has_face[:, 0] & at_nose).sum())
+    shoulders = places[:, SHOULDERS]
+    reach = np.linalg.norm(shoulders[:, 0] - shoulders[:, 1], axis=1) / 2
+    # Hands that touch also join a false body, which seldom has its head above level shoulders.
+    heights = shoulders[..., 1]
+    is_upright = (places[:, 0, 1] < heights.min(axis=1)) & (np.ptp(heights, axis=1) < reach)
+    weight = seen[:, SHOULDERS].all(axis=1) * (1 + 2 * is_upright)
+    joins = weight * (np.linalg.norm(nose - places[:, 0], axis=1) < reach / 4)
     for side, hand in HANDS.items():
-        apart = np.linalg.norm(
-            places[:, hand][:, :1] - places[:, list(WRISTS.values())], axis=2
-        )  # (frames, 2)
-        own = apart[:, list(WRISTS).index(side)]
-        is_joined = (own < reach) & (own == apart.min(axis=1))
-        joined += np.where(is_joined, 1, -1)[has_body & seen[:, WRISTS[side]] & seen[:, hand][:, 0]].sum()
-    parts = [seen[:, BODY], *(seen[:, hand] for hand in HANDS.values()), has_face]
-    torn = sum(int((part.any(axis=1) != part.all(axis=1)).sum()) for part in parts)
-    return joined if joined >= 3 else 0, -torn
+        apart = {
+            one: np.linalg.norm(places[:, hand][:, 0] - places[:, at], axis=1) for one, at in WRISTS.items()
+        }
+        is_joined = apart[side] <= np.minimum.reduce([reach, *apart.values()])
+        joins += weight * np.where(is_joined, 1, -1) * (seen[:, WRISTS[side]] & seen[:, hand][:, 0])
+    return int(joins.sum())
 
 
 @cache
