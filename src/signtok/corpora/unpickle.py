@@ -26,7 +26,7 @@ DEEPEST = 100
 # Each instruction takes some effort, in proportion to its time and memory. Long texts and arrays earn more
 # of it, so a corpus can be large, while a file of nothing but small objects is refused soon.
 MOST_EFFORT, MOST_EARNED = 6_000_000, 300
-EFFORT_BYTES = 25
+EFFORT_BYTES = 20  # Of memory, roughly.
 SHORT, CONTENT_COST = 16, 5  # Shorter texts earn nothing, and each is held only once.
 # What a damaged file raises, in gzip, NumPy or on the stack.
 FAULTS = (
