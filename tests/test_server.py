@@ -16,6 +16,7 @@ import httpx
 import pytest
 from stories import running, sentences_of, wait_until, write_story
 
+import signtok
 from signtok.api import viewing
 from signtok.web.desk import PLACES
 
@@ -248,14 +249,14 @@ def test_an_abandoned_upload_stays_readable_until_its_job_has_stopped(
 
 def test_a_stopped_job_translates_no_further_sentence(video_model, drawn, tmp_path, monkeypatch):
     write_story(tmp_path / "story.mp4", [video for video, _ in sentences_of(drawn, 3)])
-    stop, translate, done = threading.Event(), viewing.translate_segment, []
+    stop, translate, done = threading.Event(), signtok.Model.translate_tokens, []
 
-    def translate_and_stop(model, segment):
-        done.append(segment)
+    def translate_and_stop(*arguments):
+        done.append(arguments)
         stop.set()
-        return translate(model, segment)
+        return translate(*arguments)
 
-    monkeypatch.setattr(viewing, "translate_segment", translate_and_stop)
+    monkeypatch.setattr(signtok.Model, "translate_tokens", translate_and_stop)
     with pytest.raises(CancelledError):
         viewing.view(viewing.load_for_videos(video_model), tmp_path / "story.mp4", "story", stop)
     assert len(done) == 1

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from signtok.core.errors import SigntokError
 from signtok.core.pose import FOUND
 from signtok.core.problems import Problems
-from signtok.core.records import Clip
+from signtok.core.records import Box, Clip
 from signtok.core.settings import TokenizerSettings
+from signtok.core.signers import several_signers
 from signtok.core.source import CorpusLike, CorpusSource
 from signtok.corpora.corpus import survey_corpus
 from signtok.corpora.leaks import find_repeated_signing, find_seen_in_training, find_shared_signing
@@ -92,33 +93,38 @@ def _check_signing(
     return sound
 
 
-def _look(tokenizer: Tokenizer, store: Store, clip: Clip) -> tuple[int, float]:
-    """The values a step, and the share of frames in which a hand is found."""
+class _Findings(NamedTuple):
+    width: int  # Values a step.
+    hands_found: float  # The share of frames.
+    signers: tuple[Box, ...]
+
+
+def _look(tokenizer: Tokenizer, store: Store, clip: Clip) -> _Findings:
     tokens = tokenizer.tokenize(clip, store)
-    parts = tokens.parts()
-    if "left_hand" not in parts:
-        return tokens.array.shape[1], 1.0
-    left, right = (parts[name][..., 3].max(axis=1) > FOUND for name in ("left_hand", "right_hand"))
-    return tokens.array.shape[1], float((left | right).mean())
+    parts, share = tokens.parts(), 1.0
+    if "left_hand" in parts:
+        left, right = (parts[name][..., 3].max(axis=1) > FOUND for name in ("left_hand", "right_hand"))
+        share = float((left | right).mean())
+    return _Findings(tokens.array.shape[1], share, tokens.signers)
 
 
-def _report(
-    clips: Sequence[Clip], results: Sequence[tuple[int, float] | SigntokError], problems: Problems
-) -> None:
-    widths = Counter(result[0] for result in results if isinstance(result, tuple))
+def _report(clips: Sequence[Clip], results: Sequence[_Findings | SigntokError], problems: Problems) -> None:
+    widths = Counter(result.width for result in results if isinstance(result, _Findings))
     usual = max(widths, key=lambda width: widths[width], default=0)
     for clip, result in zip(clips, results, strict=True):
         if isinstance(result, SigntokError):
             problems.error(clip.origin, result)
-        elif result[0] != usual:
+        elif result.width != usual:
             problems.error(
                 clip.origin,
-                f"'{clip.id}' has {result[0]} values a step, and most have {usual}. "
+                f"'{clip.id}' has {result.width} values a step, and most have {usual}. "
                 "Make all arrays with one extractor.",
             )
-        elif result[1] < SELDOM:
+        elif result.signers:
+            problems.warn(clip.origin, several_signers(clip, result.signers))
+        elif result.hands_found < SELDOM:
             problems.warn(
                 clip.origin,
-                f"hands are found in only {result[1]:.0%} of the frames of '{clip.id}'. "
+                f"hands are found in only {result.hands_found:.0%} of the frames of '{clip.id}'. "
                 "Look at it with 'signtok track --overlay', and give a 'box' if the signer is small.",
             )

@@ -12,8 +12,9 @@ from signtok.api.names import output_names
 from signtok.core.config import read_settings
 from signtok.core.errors import SigntokError
 from signtok.core.outputs import check_outputs
-from signtok.core.records import Clip
+from signtok.core.records import Box, Clip
 from signtok.core.settings import TokenizerSettings
+from signtok.core.signers import warn_of_signers
 from signtok.corpora.inputs import BoxLike, Time, clip_of, expanded
 from signtok.engine.workers import check_clips, map_clips
 from signtok.media import VideoInfo, probe
@@ -58,7 +59,9 @@ def track(
     check_outputs(files, [config, *(clip.video for clip in clips)], overwrite)
     prepare(sum(works, Work()), len(clips), Store())
     work = partial(_track_one, Path(out), asked, overlay, overwrite)
-    found = np.concatenate(map_clips(work, clips, [one.seconds for one in works], "Tracking"))
+    hands, signers = zip(*map_clips(work, clips, [one.seconds for one in works], "Tracking"), strict=True)
+    warn_of_signers(clips, signers)
+    found = np.concatenate(hands)
     left, right = found.mean(axis=0).tolist()
     return {
         "frames": len(found),
@@ -79,10 +82,12 @@ def _estimate(asked: TokenizerSettings, clip: Clip) -> Work:
     return tracking_work(info.seconds * _rate(info, asked))
 
 
-def _track_one(out: Path, asked: TokenizerSettings, overlay: bool, overwrite: bool, clip: Clip) -> np.ndarray:
+def _track_one(
+    out: Path, asked: TokenizerSettings, overlay: bool, overwrite: bool, clip: Clip
+) -> tuple[np.ndarray, tuple[Box, ...]]:
     info = probe(clip)
     tracked = track_clip(clip, asked.tracker, _rate(info, asked), Store())
     write_pose(tracked, clip, info, out / (clip.id + POSE), overwrite)
     if overlay:
         write_overlay(tracked, clip, out / (clip.id + OVERLAY), overwrite)
-    return tracked.found()
+    return tracked.found(), tracked.signers

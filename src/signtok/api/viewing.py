@@ -17,7 +17,7 @@ from signtok.core.translation import Translation
 from signtok.media import probe
 from signtok.model.alignment import word_sources
 from signtok.model.model import Model
-from signtok.model.transcripts import open_recording, translate_segment
+from signtok.model.sentences import open_recording, sentences
 from signtok.runtime.weights import NETWORKS, fetch_weights
 from signtok.store.memory import MemoryStore
 from signtok.subtitles.write import corpus_rows
@@ -60,29 +60,32 @@ def view(model: Model, video: Path, name: str, stop: threading.Event) -> dict[st
     frames: list[dict[str, Any]] = []
     fps = model.card.settings.tokenizers[0].fps
 
-    def watch(block: np.ndarray) -> None:
+    def watch(first: int, block: np.ndarray) -> None:
         _check_wanted(stop)
         body, _, left, right = points_of(block, (0,))
         parts = zip(body[:, BODY_POINTS], left, right, strict=True)
-        frames.extend(dict(zip(LIMBS, map(_points, one), strict=True)) for one in parts)
+        frames[first : first + len(block)] = [
+            dict(zip(LIMBS, map(_points, one), strict=True)) for one in parts
+        ]
         _check_length(len(frames) / fps)  # A file may understate its length.
 
     _check_length(info.seconds)
-    segments = []
-    for segment in open_recording(model, clip).segments(MemoryStore(), watch=watch):
+    segments, recording = [], open_recording(model, clip)
+    for segment, translation in sentences(model, recording, MemoryStore(), watch=watch):
         _check_wanted(stop)
-        translation = translate_segment(model, segment)
         if translation.text is not None:
             words = word_sources(model.ensemble, segment.tokens, translation.text)
             sources = [
-                {"text": text, "weights": weights.astype(float).round(2).tolist()} for text, weights in words
+                {"text": text, "weights": segment.over_time(weights).astype(float).round(2).tolist()}
+                for text, weights in words
             ]
             segments.append(asdict(translation) | {"words": sources})
     return {
         "seconds": len(frames) / fps,
         "width": info.width,
         "height": info.height,
-        "segments": segments,
+        "segments": sorted(segments, key=lambda one: one["start"]),
+        "warning": recording.warning,
         "skeleton": {"fps": fps, "limbs": LIMBS, "frames": frames},
     }
 

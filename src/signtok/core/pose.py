@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from signtok.core.records import Box
+
 SIDES = ("left", "right")  # The signer's own.
 FOUND = 0.5  # A hand whose confidence is above this was seen; below, it is a guess.
 
@@ -56,6 +58,7 @@ class Pose:
     right_hand: np.ndarray
     face: np.ndarray
     fps: float
+    signers: tuple[Box, ...] = ()  # Each one's place, if several people sign.
 
     def __len__(self) -> int:
         return len(self.body)

@@ -6,6 +6,8 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
+from signtok.core.records import Box
+
 SIGNER_FRAMES = 3  # A hand in fewer frames than this, or than a third of a short clip, is a fluke.
 
 Parts = dict[str, np.ndarray]
@@ -56,6 +58,7 @@ class Tokens:
     spans: tuple[Span, ...]
     has_signer: bool = True
     seconds: float | None = None
+    signers: tuple[Box, ...] = ()  # Each one's place, if several people sign. Only the busiest is read.
 
     def __len__(self) -> int:
         return self.array.shape[0]

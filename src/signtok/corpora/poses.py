@@ -32,10 +32,11 @@ def read_pose(clip: Clip, fps: float, any_length: bool = False) -> Pose:
     frames = np.minimum((times * own_fps + 0.5).astype(int), figures.frames - 1)
     people = figures.people(frames[0], frames[-1] + 1)
     _check_box(clip, people)
-    points = follow_signer(people, clip.box)[frames - frames[0]]
+    points, signers = follow_signer(people, own_fps, clip.box)
+    points = points[frames - frames[0]]
     left, right = (points[:, hand] for hand in HANDS.values())
     face = np.zeros((len(points), len(FACE_POINTS), 4), np.float32)
-    return Pose(body=points[:, BODY], left_hand=left, right_hand=right, face=face, fps=fps)
+    return Pose(body=points[:, BODY], left_hand=left, right_hand=right, face=face, fps=fps, signers=signers)
 
 
 def lacks_picture_size(clip: Clip) -> bool:

@@ -26,6 +26,7 @@ from signtok.tokenizers.base import Work, tracking_work
 from signtok.tokenizers.batch import prepare
 from signtok.tracking import crops, still
 from signtok.tracking.crops import Framing, hand_framings
+from signtok.tracking.entries import SIGNERS, checked_entry
 from signtok.tracking.tracks import track_clip, tracker_fingerprint
 
 SHELF = "hands"
@@ -154,7 +155,7 @@ def _clip_work(store: Store, clip: Clip) -> Work:
     if clip.video is None:
         raise SigntokError(f"'{clip.id}' has no 'video', and hands are cut from videos. Supply it.")
     content = clip.video.exists() and store.remembered_hash(clip.video)
-    if content and store.get(SHELF, _clip_key(content, clip)):
+    if content and (stored := store.get(SHELF, _clip_key(content, clip))) and SIGNERS in stored.facts:
         return Work()
     seconds = probe(clip).seconds
     check_length(clip.video, seconds)
@@ -164,15 +165,17 @@ def _clip_work(store: Store, clip: Clip) -> Work:
 def _frame_clip(store: Store, clip: Clip) -> StoredArray:
     assert clip.video is not None
     key = _clip_key(store.content_hash(clip.video), clip)
-    if stored := store.get(SHELF, key):
+    if stored := checked_entry(store, SHELF, key, clip):
         return stored
-    framings = hand_framings(track_clip(clip, VIDEO.tracker, VIDEO.fps, store), guesses=False)[:, 0]
+    track = track_clip(clip, VIDEO.tracker, VIDEO.fps, store)
+    framings = hand_framings(track, guesses=False)[:, 0]
     frames = zip(read_frames(clip, VIDEO.fps), itertools.starmap(Framing, framings.tolist()), strict=True)
-    return _put(store, key, ((image, framing, True) for image, framing in frames if framing.side))
+    hands = ((image, framing, True) for image, framing in frames if framing.side)
+    return _put(store, key, hands, **{SIGNERS: track.signers})
 
 
 def _put(
-    store: Store, key: str, hands: Iterable[tuple[np.ndarray, Framing, bool]], **facts: str
+    store: Store, key: str, hands: Iterable[tuple[np.ndarray, Framing, bool]], **facts: object
 ) -> StoredArray:
     blocks, rows, end = [np.zeros(0, np.uint8)], [], 0
     for image, framing, found in hands:

@@ -32,6 +32,10 @@ class Display:
         """Width and height."""
         return (self.coded[1], self.width) if self.transposed else (self.width, self.coded[1])
 
+    @property
+    def is_mirrored(self) -> bool:
+        return (self.transposed + len(self.flips)) % 2 == 1
+
     def show(self, image: np.ndarray, is_interlaced: bool, pixel_aspect: float) -> np.ndarray:
         """image: (height, width, 3). `pixel_aspect` counts only where the frames' size has changed."""
         height, width = image.shape[:2]

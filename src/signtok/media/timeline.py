@@ -38,6 +38,7 @@ class Timeline:
     fps: float
     keyframes: tuple[Keyframe, ...]
     display: Display
+    is_plain: bool = False  # An indexed MP4 of one track, at a steady rate from its start, and not mirrored.
 
 
 def read_timeline(path: Path, rate: float | None) -> Timeline:
@@ -64,7 +65,9 @@ def _timeline(path: Path, rate: float | None, _stamp: str) -> Timeline:
             seconds = ((stream.start_time or 0) + stream.duration) * clock.tick - zero
             keys = (entry for entry in stream.index_entries if entry.is_keyframe)
             found = [Keyframe(key.timestamp * clock.tick - zero, key.timestamp, key.pos, 0) for key in keys]
-            return Timeline(zero, seconds, fps, _spaced(found), display)
+            is_steady = math.isclose(seconds * float(stream.guessed_rate or 0), stream.frames, abs_tol=0.5)
+            is_plain = is_steady and len(container.streams.video) == 1 and not display.is_mirrored
+            return Timeline(zero, seconds, fps, _spaced(found), display, is_plain)
         is_stated = container.duration and container.duration_estimation_method == "stream" and not rate
         stated = container.duration / av.time_base if is_stated else math.inf
 

@@ -45,6 +45,7 @@ class Card(BaseModel):
     dev_scores: dict[str, Any]
     splits: dict[str, str]  # By clip id, where training made them.
     longest_seconds: float | None = None  # Of the training clips, if they have a length in time.
+    sentence_seconds: float | None = None  # The same without outliers. Cuts go by it.
     from_poses: bool = False  # Whether it was trained on pose files, which any extractor may have made.
     calibration: Calibration = Calibration()
     familiar_within: float | None = None  # The limit of `Familiarity`, if the model has one.

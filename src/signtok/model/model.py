@@ -35,6 +35,8 @@ from signtok.model.folder import FILES, Card, load_folder
 from signtok.tokenizers import Tokenizer, build_tokenizer, tokenize_clips
 from signtok.tokenizers.footage import footage_in, footage_of
 
+LONG_SENTENCE = 20.0  # Seconds.
+
 
 @dataclass(frozen=True, repr=False)
 class Model:
@@ -200,9 +202,10 @@ class Model:
         return files_in(self.folder, FILES)
 
     @property
-    def longest_seconds(self) -> float:
-        """Of the training clips."""
-        return self.card.longest_seconds or self.card.longest_clip / self.card.settings.tokenizers[0].fps
+    def sentence_seconds(self) -> float:
+        """The longest sentence to expect. A model of format 1 knows only its longest clip, however odd."""
+        longest = self.card.longest_seconds or self.card.longest_clip / self.card.settings.tokenizers[0].fps
+        return self.card.sentence_seconds or min(longest, LONG_SENTENCE)
 
     @property
     def reads_recordings(self) -> bool:

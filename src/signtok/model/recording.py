@@ -1,7 +1,7 @@
 """A recording as sentences: where to cut it, and each piece's tokens."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,40 +10,49 @@ import numpy as np
 
 from signtok.core.ahead import ahead
 from signtok.core.pose import FOUND, SIDES
-from signtok.core.records import Clip
+from signtok.core.records import Box, Clip
 from signtok.core.settings import TokenizerSettings
+from signtok.core.signers import several_signers
 from signtok.core.tokens import Tokens
 from signtok.corpora.poses import read_pose
 from signtok.media import probe, read_frames
 from signtok.store import Store
 from signtok.store.memory import MemoryStore
 from signtok.tokenizers import Tokenizer
-from signtok.tracking.body import WRIST
+from signtok.tracking.body import SHOULDER, WRIST
 from signtok.tracking.pauses import Cutter, Stretch, cutter_records, usual_pause
-from signtok.tracking.stillness import Stillness
 from signtok.tracking.tracker import Tracker
-from signtok.tracking.tracks import track_clip, tracker_fingerprint
+from signtok.tracking.tracks import keep_track, track_clip, visible_part
+from signtok.tracking.turns import Turn, Turns
 
-ONE_SENTENCE = 1.5  # Times the longest training clip.
+ONE_SENTENCE = 1.5  # Times a long training clip.
 LONG_PAUSE = 1.5  # Seconds. Only this cuts what is short enough to be one sentence.
 WORTH_A_THREAD = 20.0  # Seconds of video. A new thread must load the tracker's networks.
 
-Watcher = Callable[[np.ndarray], None]
+Watcher = Callable[[int, np.ndarray], None]
 
 
 class Segment(NamedTuple):
     clip: Clip
     tokens: Tokens
     forced: bool = False  # Whether it was cut where there was no pause.
+    kept: np.ndarray | None = None  # (steps,), bool, if the steps of a hold were taken out of the tokens.
+
+    def over_time(self, values: np.ndarray) -> np.ndarray:
+        """Values that are spread evenly over the tokens, spread evenly over the clip. A hold repeats one."""
+        if self.kept is None:
+            return values
+        return values[(self.kept.cumsum() - 1).clip(0) * len(values) // len(self.tokens)]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Recording:
     clip: Clip
     seconds: float
     tokenizer: Tokenizer
     settings: TokenizerSettings
-    longest: float  # The longest training clip, in seconds.
+    longest: float  # The longest sentence to expect, in seconds.
+    signers: tuple[Box, ...] = ()  # If several people sign. Known once it has been cut.
 
     @classmethod
     def open(
@@ -60,60 +69,88 @@ class Recording:
     def is_short(self) -> bool:
         return self.seconds <= ONE_SENTENCE * self.longest
 
-    def segments(
-        self, store: Store, pause: float | None = None, watch: Watcher | None = None
-    ) -> Iterator[Segment]:
-        """A short recording of one stretch stays whole, and so gets the tokens that a corpus would give it.
+    @property
+    def warning(self) -> str | None:
+        """What must be said once it has been read."""
+        in_turn = bool(self.clip.video) and not self.is_short
+        return several_signers(self.clip, self.signers, in_turn) if self.signers else None
 
-        Only a short one uses `store`. `watch` is shown each block of a video's track.
-        """
+    def could_be_one(self, stretches: Sequence[Stretch]) -> bool:
+        frames = sum(len(one.records) for one in stretches)
+        return frames <= ONE_SENTENCE * self.longest * self.settings.fps
+
+    def stretches(self, store: Store, pause: float | None, watch: Watcher | None) -> Iterator[Stretch]:
+        """Only a short one uses `store`. `watch` gets each block of a video's track, after its start."""
         clip, fps = self.clip, self.settings.fps
-        cutter = Cutter(
-            fps, self.longest, pause or (LONG_PAUSE if self.is_short else usual_pause(self.longest))
-        )
-        stretches: Iterable[Stretch] = cutter.stretches(
-            self._tracked(store, watch) if clip.video else self._posed()
-        )
-        if self.is_short and len(stretches := list(stretches)) < 2:
-            yield Segment(clip, self.tokenizer.tokenize(clip, store))
+        pause = pause or (LONG_PAUSE if self.is_short else usual_pause(self.longest))
+        cutter = Cutter(fps, self.longest, pause)
+        if not clip.video:
+            pose = read_pose(clip, fps, any_length=True)
+            hands, self.signers = np.stack([pose.hand(side) for side in SIDES], axis=1), pose.signers
+            presence = hands[..., 3].max(axis=2) * hands[..., 3].all(axis=2)
+            yield from cutter.stretches([cutter_records(hands, presence)])
             return
-        frames, position = read_frames(clip, fps), 0
-        for start, stop, records, forced in stretches:
-            piece = replace(clip, start=(clip.start or 0) + start / fps, end=(clip.start or 0) + stop / fps)
-            held = MemoryStore()
-            if clip.video:
-                blocks: Iterable[np.ndarray] = [records["track"]]
-                if start and not _sides_are_known(records["track"]):
-                    # A lone hand keeps its first side, right or wrong. Training clips had a fresh start.
-                    own = itertools.islice(frames, start - position, stop - position)
-                    blocks, position = Tracker(self.settings.tracker, fps).track(own), stop
-                key = piece.key(
-                    held.content_hash(clip.video), tracker_fingerprint(self.settings.tracker, fps)
-                )
-                held.put("tracks", key, blocks, {})
-            yield Segment(piece, self.tokenizer.tokenize(piece, held), forced)
+        for turn, blocks in itertools.groupby(self._tracked(store), key=lambda one: one[0]):
+            stretches = cutter.stretches(_watched(blocks, turn.first, watch))
+            if self.is_short and len(few := list(stretches)) < 2:
+                yield from few  # It will be translated whole.
+            else:
+                yield from self._with_known_sides(few if self.is_short else stretches, turn)
 
-    def _tracked(self, store: Store, watch: Watcher | None) -> Iterator[np.ndarray]:
-        tracker, fps = self.settings.tracker, self.settings.fps
-        blocks: Iterator[tuple[np.ndarray, np.ndarray]]
+    def segment(self, stretches: Sequence[Stretch]) -> Segment:
+        """Of one stretch, or of several without the holds between them."""
+        clip, fps, first, last = self.clip, self.settings.fps, stretches[0].start, stretches[-1].stop
+        piece = replace(clip, start=(clip.start or 0) + first / fps, end=(clip.start or 0) + last / fps)
+        frames = np.concatenate([np.arange(one.start, one.stop) for one in stretches])
+        store = MemoryStore()
+        if clip.video:
+            track = np.concatenate([one.records["track"] for one in stretches])
+            latest = (
+                frames.searchsorted(np.arange(first, last), "right") - 1
+            )  # A hold repeats its last record.
+            keep_track(piece, self.settings.tracker, fps, store, [track[latest]])
+        tokens, forced = self.tokenizer.tokenize(piece, store), any(one.forced for one in stretches)
+        if len(frames) == last - first or tokens.spans[0].kind == "symbols":
+            return Segment(piece, tokens, forced)
+        kept = np.isin(first + np.arange(len(tokens)) * (last - first) // len(tokens), frames)
+        return Segment(piece, replace(tokens, array=tokens.values[kept]), forced, kept)
+
+    def _tracked(self, store: Store) -> Iterator[tuple[Turn, np.ndarray, np.ndarray]]:
+        clip, tracker, fps = self.clip, self.settings.tracker, self.settings.fps
         if self.is_short:
-            blocks = (
-                (one, one["hands"]) for one in track_clip(self.clip, tracker, fps, store).records.blocks()
-            )
-        else:
-            cv2.setNumThreads(1)
-            blocks = Stillness().track(Tracker(tracker, fps), read_frames(self.clip, fps))
-            if self.seconds > WORTH_A_THREAD:
-                blocks = ahead(blocks, 1)  # Tracking goes on while the last sentences are translated.
-        for block, places in blocks:
-            if watch:
-                watch(block)
-            yield cutter_records(places, block["presence"], block)
+            track = track_clip(clip, tracker, fps, store)
+            self.signers = track.signers
+            yield from ((Turn(0, 0, clip), block, block["hands"]) for block in track.records.blocks())
+            return
+        cv2.setNumThreads(1)
+        turns = Turns(clip, tracker, fps)
+        # Tracking goes on while the last sentences are translated.
+        yield from ahead(turns.blocks(), 1) if self.seconds > WORTH_A_THREAD else turns.blocks()
+        self.signers = turns.people.signers(visible_part(clip))
 
-    def _posed(self) -> Iterator[np.ndarray]:
-        pose = read_pose(self.clip, self.settings.fps, any_length=True)
-        hands = np.stack([pose.hand(side) for side in SIDES], axis=1)
-        yield cutter_records(hands, hands[..., 3].max(axis=2) * hands[..., 3].all(axis=2))
+    def _with_known_sides(self, stretches: Iterable[Stretch], turn: Turn) -> Iterator[Stretch]:
+        """A lone hand keeps its first side, right or wrong. Training clips had a fresh start."""
+        frames, position = read_frames(turn.clip, self.settings.fps), 0
+        for one in stretches:
+            if one.start and not _sides_are_known(one.records["track"]):
+                own = itertools.islice(frames, one.start - position, one.stop - position)
+                fresh = np.concatenate(list(Tracker(self.settings.tracker, self.settings.fps).track(own)))
+                position = one.stop
+                if not _are_two_people(one.records["track"], fresh):
+                    one = one._replace(
+                        records=cutter_records(one.records["places"], one.records["presence"], fresh)
+                    )
+            yield one._replace(start=turn.first + one.start, stop=turn.first + one.stop)
+
+
+def _watched(
+    blocks: Iterable[tuple[Turn, np.ndarray, np.ndarray]], first: int, watch: Watcher | None
+) -> Iterator[np.ndarray]:
+    for _, block, places in blocks:
+        if watch:
+            watch(first, block)
+        first += len(block)
+        yield cutter_records(places, block["presence"], block)
 
 
 def _sides_are_known(records: np.ndarray) -> bool:
@@ -121,3 +158,10 @@ def _sides_are_known(records: np.ndarray) -> bool:
     hands, wrists = records["hands"][..., :2], records["body"][:, WRIST : WRIST + 2]
     near = np.linalg.norm(hands[:, :, 0] - wrists[..., :2], axis=2) < np.ptp(hands, axis=2).max(axis=2) / 2
     return bool((near & (wrists[..., 3] > FOUND))[records["presence"] > FOUND].mean() > 0.8)
+
+
+def _are_two_people(track: np.ndarray, other: np.ndarray) -> bool:
+    """Whether two tracks of the same frames mostly have their shoulders in different places."""
+    ours, theirs = (one["body"][:, SHOULDER : SHOULDER + 2, :2] for one in (track, other))
+    gaps, widths = np.linalg.norm([(ours - theirs).mean(axis=1), ours[:, 0] - ours[:, 1]], axis=2)
+    return bool(((gaps > widths) & (widths > 0)).mean() > 0.5)

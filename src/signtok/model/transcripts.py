@@ -12,7 +12,8 @@ from signtok.core.report import duration_text, log
 from signtok.core.translation import Piece, Translation
 from signtok.engine.workers import check_clips, core_count
 from signtok.model.model import Model
-from signtok.model.recording import Recording, Segment
+from signtok.model.recording import Recording
+from signtok.model.sentences import open_recording, sentences
 from signtok.runtime.weights import fetch_weights
 from signtok.store import Store
 from signtok.tokenizers import tokenize_clips
@@ -38,7 +39,8 @@ def transcripts_by_pauses(model: Model, clips: Sequence[Clip], pause: float | No
     if pause is not None and not 0.1 <= pause < math.inf:
         raise SigntokError(f"--pause is {pause:g}. Give the shortest pause between sentences: 0.1 s or more.")
     recordings = check_clips(lambda clip: open_recording(model, clip), clips)
-    tokenize_clips(model.tokenizer, [one.clip for one in recordings if one.is_short])  # On all cores.
+    short = [one.clip for one in recordings if one.is_short]
+    tokenize_clips(model.tokenizer, short, warn=False)  # On all cores. Each warns beside its lines.
     return [Transcript(one.clip, _by_pauses(model, one, pause), one.seconds) for one in recordings]
 
 
@@ -70,26 +72,16 @@ def transcript_by_cues(model: Model, clip: Clip, path: Path, tier: str | None) -
     )
 
 
-def open_recording(model: Model, clip: Clip) -> Recording:
-    return Recording.open(clip, model.tokenizer, model.card.settings.tokenizers[0], model.longest_seconds)
-
-
-def translate_segment(model: Model, segment: Segment) -> Translation:
-    (translation,) = model.translate_tokens([segment.clip], [segment.tokens])
-    if segment.forced and not translation.unsure:
-        return replace(translation, unsure=True, doubt="cut without a pause")
-    return translation
-
-
 def _by_pauses(model: Model, recording: Recording, pause: float | None) -> Iterator[Translation]:
     clip, translation = recording.clip, None
     if not recording.is_short:
         log.info("Cutting %s (%s) at its pauses", clip.id, duration_text(recording.seconds))
         if clip.video:
             fetch_weights()
-    for segment in recording.segments(Store(), pause):
-        translation = translate_segment(model, segment)
+    for segment, translation in sentences(model, recording, Store(), pause):
         yield translation if segment.clip is clip else Piece(**vars(translation))
+    if recording.warning:
+        log.warning("%s", recording.warning)
     if translation is None:
         start = clip.start or 0.0
         end = round(start + recording.seconds, 3)

@@ -10,6 +10,7 @@ from signtok.core.records import Clip
 from signtok.core.settings import TokenizerSettings
 from signtok.core.tokens import Span, Tokens
 from signtok.store import Store, StoredArray
+from signtok.tracking.entries import SIGNERS, checked_entry, signers_in
 from signtok.tracking.tracker import RECORD
 from signtok.tracking.tracks import SECONDS_A_FRAME
 
@@ -69,16 +70,16 @@ class CachedTokenizer(ABC):
     def ready(self, clip: Clip, store: Store) -> Tokens | None:
         content = store.remembered_hash(self.input_of(clip))
         stored = store.get("tokens", clip.key(content, self.fingerprint)) if content else None
-        return _from_store(stored) if stored else None
+        return _from_store(stored) if stored and SIGNERS in stored.facts else None
 
     def tokenize(self, clip: Clip, store: Store) -> Tokens:
         key = clip.key(store.content_hash(self.input_of(clip)), self.fingerprint)
-        stored = store.get("tokens", key)
+        stored = checked_entry(store, "tokens", key, clip)
         if stored is None:
             tokens = self.compute(clip, store)
             spans = [asdict(span) for span in tokens.spans]
             facts = {"spans": spans, "has_signer": tokens.has_signer, "seconds": tokens.seconds}
-            stored = store.put("tokens", key, [tokens.values], facts)
+            stored = store.put("tokens", key, [tokens.values], facts | {SIGNERS: tokens.signers})
         return _from_store(stored)
 
     def input_of(self, clip: Clip) -> Path:
@@ -100,6 +101,7 @@ class CachedTokenizer(ABC):
 
 def _from_store(stored: StoredArray) -> Tokens:
     spans = tuple(map(Span.from_json, stored.facts["spans"]))
+    has_signer, seconds = stored.facts["has_signer"], stored.facts["seconds"]
     return Tokens(
-        array=stored, spans=spans, has_signer=stored.facts["has_signer"], seconds=stored.facts["seconds"]
+        array=stored, spans=spans, has_signer=has_signer, seconds=seconds, signers=signers_in(stored)
     )

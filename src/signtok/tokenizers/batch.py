@@ -7,6 +7,7 @@ from signtok.core.errors import SigntokError
 from signtok.core.records import Clip
 from signtok.core.report import duration_text, log, size_text
 from signtok.core.settings import TokenizerSettings
+from signtok.core.signers import warn_of_signers
 from signtok.core.tokens import Tokens
 from signtok.engine.cluster import current
 from signtok.engine.workers import check_clips, core_count, map_clips
@@ -17,7 +18,8 @@ from signtok.tokenizers.symbols import Symbols
 from signtok.tracking.tracks import track_clip
 
 
-def tokenize_clips(tokenizer: Tokenizer, clips: Sequence[Clip]) -> list[Tokens]:
+def tokenize_clips(tokenizer: Tokenizer, clips: Sequence[Clip], warn: bool = True) -> list[Tokens]:
+    """`warn` names the clips in which several people sign."""
     if isinstance(tokenizer, Symbols) and clips and tokenizer.column not in clips[0].columns:
         raise SigntokError(
             f"{clips[0].origin.rpartition(', row')[0]} has no '{tokenizer.column}' column (its columns: "
@@ -36,7 +38,10 @@ def tokenize_clips(tokenizer: Tokenizer, clips: Sequence[Clip]) -> list[Tokens]:
         first = partial(_track, work.tracks, store) if work.on_gpu else None
         made = map_clips(partial(tokenizer.tokenize, store=store), todo, costs, "Tokenizing", first)
         done |= zip(pending, made, strict=True)
-    return [done[index] for index in range(len(clips))]
+    tokens = [done[index] for index in range(len(clips))]
+    if warn:
+        warn_of_signers(clips, [one.signers for one in tokens])
+    return tokens
 
 
 def _track(tokenizers: Iterable[TokenizerSettings], store: Store, clip: Clip) -> None:

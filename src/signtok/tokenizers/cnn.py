@@ -34,7 +34,7 @@ class Cnn(PictureTokenizer):
         )
 
     def compute(self, clip: Clip, store: Store) -> Tokens:
-        framings, has_signer = self.frame(clip, store)
+        framings, has_signer, signers = self.frame(clip, store)
         frames = 0
 
         def counted() -> Iterator[np.ndarray]:
@@ -43,7 +43,13 @@ class Cnn(PictureTokenizer):
                 yield picture
 
         values, spans = self.tokens_of(counted())
-        return Tokens(array=values, spans=spans, has_signer=has_signer, seconds=frames / self.settings.fps)
+        return Tokens(
+            array=values,
+            spans=spans,
+            has_signer=has_signer,
+            signers=signers,
+            seconds=frames / self.settings.fps,
+        )
 
     def pictures(self, clip: Clip, framings: np.ndarray | None) -> Iterator[np.ndarray]:
         return region_pictures(clip, self.settings.fps, self.settings.region, self.size, framings)

@@ -58,4 +58,5 @@ def _join(each: Sequence[Tokens]) -> Tokens:
         ),
         has_signer=all(tokens.has_signer for tokens in each),
         seconds=next((tokens.seconds for tokens in each if tokens.seconds), None),
+        signers=max((tokens.signers for tokens in each), key=len),
     )

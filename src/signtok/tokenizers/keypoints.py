@@ -80,4 +80,10 @@ class Keypoints(CachedTokenizer):
         )
         seen = np.maximum(pose.left_hand, pose.right_hand)[..., 3].max(axis=1) > FOUND
         has_signer = shows_signer(seen)
-        return Tokens(array=values, spans=tuple(spans), has_signer=has_signer, seconds=len(pose) / pose.fps)
+        return Tokens(
+            array=values,
+            spans=tuple(spans),
+            has_signer=has_signer,
+            seconds=len(pose) / pose.fps,
+            signers=pose.signers,
+        )

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from signtok.core.files import digest
-from signtok.core.records import Clip
+from signtok.core.records import Box, Clip
 from signtok.core.settings import TokenizerSettings
 from signtok.core.timing import check_length
 from signtok.core.tokens import shows_signer
@@ -50,9 +50,9 @@ class PictureTokenizer(CachedTokenizer):
             return self.own_work(frames) + tracking_work(0)
         return self.own_work(frames) + tracking_work(frames) + Work(tracks=frozenset([self.settings]))
 
-    def frame(self, clip: Clip, store: Store) -> tuple[np.ndarray | None, bool]:
-        """The hands' framings, unless the region is the whole frame, and whether there is a signer."""
+    def frame(self, clip: Clip, store: Store) -> tuple[np.ndarray | None, bool, tuple[Box, ...]]:
+        """The hands' framings, unless the region is the whole frame; and `has_signer` and `signers`."""
         if self.settings.region == "full":
-            return None, any_hand(clip, self.settings.tracker)
+            return None, any_hand(clip, self.settings.tracker), ()
         track = track_clip(clip, self.settings.tracker, self.settings.fps, store)
-        return crops.hand_framings(track), shows_signer(track.found().max(axis=1))
+        return crops.hand_framings(track), shows_signer(track.found().max(axis=1)), track.signers

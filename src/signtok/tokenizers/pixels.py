@@ -42,11 +42,11 @@ class Pixels(PictureTokenizer):
         return Work(frames * 1e-3, frames * 32)
 
     def compute(self, clip: Clip, store: Store) -> Tokens:
-        framings, has_signer = self.frame(clip, store)
+        framings, has_signer, signers = self.frame(clip, store)
         if framings is None:
             framings = np.zeros((sum(1 for _ in read_frames(clip, self.settings.fps)), 2, 4), np.float32)
         spans, seconds = (Span("pixels", "pixels", self.size),), len(framings) / self.settings.fps
-        return Tokens(array=framings, spans=spans, has_signer=has_signer, seconds=seconds)
+        return Tokens(array=framings, spans=spans, has_signer=has_signer, signers=signers, seconds=seconds)
 
     def ready(self, clip: Clip, store: Store) -> Tokens | None:
         framings = super().ready(clip, store)

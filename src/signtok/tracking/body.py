@@ -1,6 +1,7 @@
 """Following one signer's body."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,16 +32,24 @@ class Body(NamedTuple):
     def neck(self) -> np.ndarray:
         return self.points[SHOULDER : SHOULDER + 2, :2].mean(axis=0)
 
+    def is_at(self, other: "Body") -> bool:
+        return math.dist(self.neck, other.neck) < min(self.width, other.width)
+
 
 class BodyTracker:
-    def __init__(self) -> None:
+    def __init__(self, signer: Body | None = None) -> None:
+        """With a `signer`, nobody in another place is followed."""
         self.body: Body | None = None
-        self.in_company = False
+        self.in_company = signer is not None
+        self._signer = signer
+        self._others: list[Body] = []
         self._last_seen: tuple[int, Body] | None = None
         self._next_search = 0
 
     def update(self, image: np.ndarray, frame: int) -> None:
-        self.body = read_body(image, self.body.region) if self.body else None
+        before, self.body = self.body, read_body(image, self.body.region) if self.body else None
+        if self._signer and before and self.body and not self.body.is_at(before):
+            self.body = None  # The network has slid over to a neighbour.
         if self.body is None and frame >= self._next_search:
             self.body = self._search(image, frame)
             just_lost = self._last_seen and frame - self._last_seen[0] < DETECT_EVERY
@@ -48,14 +57,34 @@ class BodyTracker:
         if self.body:
             self._last_seen = frame, self.body
 
+    def take_others(self) -> list[Body]:
+        """Those whom the last search found and passed over, once."""
+        others, self._others = self._others, []
+        return others
+
     def _search(self, image: np.ndarray, frame: int) -> Body | None:
-        people = [body for region in detect_people(image) if (body := read_body(image, region))]
-        people = [body for body in people if _is_person(image, body)]
+        if self._signer:
+            places = [self._signer, *([self._last_seen[1]] if self._last_seen else [])]
+            found = (read_body(image, place.region) for place in reversed(places))
+            return next((body for body in found if body and any(map(body.is_at, places))), None)
+        people = near = find_people(image)
         self.in_company |= any(math.dist(body.neck, people[0].neck) > body.width / 2 for body in people[1:])
         if self._last_seen and self.in_company and frame - self._last_seen[0] < WAIT_FOR_SIGNER:
             last = self._last_seen[1]
-            people = [body for body in people if math.dist(body.neck, last.neck) < last.width]
-        return max(people, key=lambda body: _prominence(body, image), default=None)
+            near = [body for body in people if math.dist(body.neck, last.neck) < last.width]
+        chosen = max(near, key=lambda body: _prominence(body, image), default=None)
+        self._others = [body for body in people if body is not chosen]
+        return chosen
+
+
+def find_people(image: np.ndarray, view: Region | None = None, known: Sequence[Body] = ()) -> list[Body]:
+    """Without those who are `known`. `view` is where to look."""
+    regions = [
+        region
+        for face, region in detect_people(image, view)
+        if all(math.dist(face, body.points[NOSE, :2]) > body.width / 2 for body in known)
+    ]
+    return [body for region in regions if (body := read_body(image, region)) and _is_person(image, body)]
 
 
 def _is_person(image: np.ndarray, body: Body) -> bool:

@@ -11,9 +11,10 @@ MOST_DETECTIONS = 4
 SAME_OBJECT_OVERLAP = 0.3
 
 
-def detect_people(image: np.ndarray) -> list[Region]:
-    found = _detect("pose_detection", ((28, 2), (14, 2), (7, 6)), image, Region.whole(image))
-    return [Region.aligned(points[1], points[2]).scaled(1.25) for _, points in found]
+def detect_people(image: np.ndarray, view: Region | None = None) -> list[tuple[np.ndarray, Region]]:
+    """Each one's face (2,), and a region that holds the body. `view` is where to look, unturned."""
+    found = _detect("pose_detection", ((28, 2), (14, 2), (7, 6)), image, view or Region.whole(image))
+    return [(points[0], Region.aligned(points[1], points[2]).scaled(1.25)) for _, points in found]
 
 
 def detect_palms(image: np.ndarray, view: Region | None = None) -> list[Region]:

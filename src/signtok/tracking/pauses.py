@@ -1,12 +1,13 @@
 """Cutting a recording into stretches of signing. A pause is a time when the hands are still, or gone."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from signtok.core.limits import CLIP_SECONDS
 from signtok.core.pose import FOUND
 
 PAUSES = (0.5, 0.6)  # Seconds, as are the next three.
@@ -16,6 +17,14 @@ SHORTEST = 0.2  # Less is a twitch, or a slip of the tracker.
 MOVED = 0.1  # In hand sizes, as are the next two.
 DRIFT = 0.02  # A frame.
 TREMOR = 0.005
+LONGEST_HOLD = 10.0  # Seconds.
+
+
+def longest_sentence(seconds: Sequence[float]) -> float:
+    """The longest of these training clips that is no outlier, such as a recording that was never cut."""
+    fence = 2 * np.quantile(seconds, 0.9, method="lower")
+    # A piece may last twice this, and must still be a clip.
+    return min(max(one for one in seconds if one <= fence), CLIP_SECONDS / 2)
 
 
 def usual_pause(longest: float) -> float:
@@ -41,6 +50,7 @@ class Stretch(NamedTuple):
     stop: int
     records: np.ndarray
     forced: bool  # Whether one of its cuts had to be made without a pause.
+    is_held: bool = False  # Whether the hands stay up in the pause after it.
 
 
 @dataclass(frozen=True)
@@ -67,7 +77,8 @@ class Cutter:
                     used = start  # Its end is still to come.
                     break
                 if (held["presence"][start:stop] > FOUND).any(axis=1).sum() >= self._frames(SHORTEST):
-                    yield Stretch(offset + start, offset + stop, held[start:stop], forced)
+                    is_held = _stay_up(held[start:stop], held[stop : stop + self._frames(self.pause)])
+                    yield Stretch(offset + start, offset + stop, held[start:stop], forced, is_held)
                 used, forced = max(used, stop), False
             held, offset = held[used:], offset + used
 
@@ -110,6 +121,30 @@ class Cutter:
         motion = np.convolve(travel(records, 1), np.ones(glance), "same")
         first = max(1, longest // 2)
         return first + int(motion[first : longest + 1].argmin())
+
+
+def goes_on(before: Stretch, after: Stretch, fps: float) -> bool:
+    """Whether the hands start again from where they were held."""
+    edges = np.stack([before.records[-1], after.records[0]])
+    is_seen = (edges["presence"] > FOUND).any(axis=1).all()
+    return bool(is_seen and 0 < after.start - before.stop <= LONGEST_HOLD * fps and travel(edges, 1)[1] < 0.5)
+
+
+def _stay_up(signing: np.ndarray, pause: np.ndarray) -> bool:
+    """As against leaving the picture, or coming down to rest at the lowest point of their path."""
+
+    def heights(records: np.ndarray) -> np.ndarray:
+        """Of the higher hand, in the frames that have one. y runs downward."""
+        each = np.where(records["presence"] > FOUND, records["places"][..., 1].mean(axis=2), np.inf).min(
+            axis=1
+        )
+        return each[np.isfinite(each)]
+
+    path, still = heights(signing), heights(pause)
+    if 2 * len(still) <= len(pause):
+        return False
+    size = np.median(np.ptp(signing["places"], axis=2).max(axis=2)[signing["presence"] > FOUND])
+    return bool(np.median(still) < max(path.min() + size, path.max() - size / 2))
 
 
 def travel(records: np.ndarray, lag: int, as_a_whole: bool = False) -> np.ndarray:

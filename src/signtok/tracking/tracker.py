@@ -1,7 +1,7 @@
 """From frames to a track: one record a frame, in blocks, so that memory does not grow with the video."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -29,16 +29,26 @@ RECORD = np.dtype(
     ]
 )
 
+Watch = Callable[[np.ndarray, BodyTracker], bool | None]
+
 
 class Tracker:
     """Follows one signer through one clip."""
 
-    def __init__(self, settings: TrackerSettings, fps: float = THRIFTY_FROM) -> None:
+    def __init__(
+        self,
+        settings: TrackerSettings,
+        fps: float = THRIFTY_FROM,
+        signer: Body | None = None,
+        watch: Watch | None = None,
+    ) -> None:
+        """`signer` says whom to follow. `watch` is shown each frame, and ends the track by returning True."""
+        self._watch, self._has_ended = watch, False
         self.settings = settings = (
             settings if fps >= THRIFTY_FROM else settings.model_copy(update={"thrifty": False})
         )
         self.bodies, self.hands, self.faces = (
-            BodyTracker(),
+            BodyTracker(signer),
             HandsTracker(settings),
             FaceTracker(settings.thrifty),
         )
@@ -49,7 +59,7 @@ class Tracker:
     def track(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """frames: RGB (height, width, 3), uint8. Yields arrays of RECORD."""
         frames = iter(frames)
-        while len(block := self._track_block(itertools.islice(frames, BLOCK_FRAMES))):
+        while not self._has_ended and len(block := self._track_block(itertools.islice(frames, BLOCK_FRAMES))):
             yield block
 
     def _track_block(self, frames: Iterable[np.ndarray]) -> np.ndarray:
@@ -65,6 +75,9 @@ class Tracker:
                 record["face_centre"], record["face"] = (*centre, 1), self._face - centre
             pairs.append(list(self.hands.hands))
             fresh.append((self._body_frame == self._frame, self._face_frame == self._frame))
+            if self._watch and self._watch(image, self.bodies):
+                self._has_ended = True
+                break
         block = block[: len(pairs)]
         _interpolate(block["body"], np.flatnonzero([body for body, _ in fresh]))
         if self.settings.thrifty:

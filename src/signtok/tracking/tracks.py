@@ -1,17 +1,22 @@
 """Tracks in the store: a clip is tracked once, for every tokenizer."""
 
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 
 from signtok.core.files import digest
 from signtok.core.pose import BODY_POINTS, FACE_POINTS, FOUND, HOLISTIC_BODY, Pose
-from signtok.core.records import Clip
+from signtok.core.records import Box, Clip
 from signtok.core.settings import LATER_TRACKER_SETTINGS, TrackerSettings
-from signtok.media import read_frames
+from signtok.media import probe, read_frames
+from signtok.media.frames import box_pixels
 from signtok.runtime.weights import NETWORKS
 from signtok.store import Store, StoredArray
+from signtok.tracking.entries import SIGNERS, checked_entry, signers_in
+from signtok.tracking.people import People
 from signtok.tracking.tracker import Tracker
 
 RECIPE = 1  # Raise it with any change to what the tracker gives, and keep the old one for saved models.
@@ -28,13 +33,51 @@ def tracker_fingerprint(settings: TrackerSettings, fps: float) -> str:
 
 
 def track_clip(clip: Clip, settings: TrackerSettings, fps: float, store: Store) -> "Track":
+    """Of the person who signs most."""
+    if stored := checked_entry(store, "tracks", _key(clip, settings, fps, store), clip):
+        return Track(stored, fps)
+    cv2.setNumThreads(1)  # On crops this small, more threads only add waiting.
+    people, facts = People(fps), dict[str, Any]()
+
+    def first_choice() -> Iterator[np.ndarray]:
+        yield from Tracker(settings, fps, watch=people.update).track(read_frames(clip, fps))
+        facts[SIGNERS] = people.signers(visible_part(clip))
+        if people.missed_signer():
+            raise _WrongPersonError  # So that this track is never stored.
+
+    try:
+        return keep_track(clip, settings, fps, store, first_choice(), facts)
+    except _WrongPersonError:
+        blocks = Tracker(settings, fps, people.missed_signer()).track(read_frames(clip, fps))
+        return keep_track(clip, settings, fps, store, blocks, facts)
+
+
+def keep_track(
+    clip: Clip,
+    settings: TrackerSettings,
+    fps: float,
+    store: Store,
+    blocks: Iterable[np.ndarray],
+    facts: Mapping[str, Any] | None = None,
+) -> "Track":
+    """`facts` are read after the last block."""
+    key = _key(clip, settings, fps, store)
+    return Track(store.put("tracks", key, blocks, {SIGNERS: ()} if facts is None else facts), fps)
+
+
+def visible_part(clip: Clip) -> Box:
+    """The clip's box, or else its whole picture, in pixels."""
+    info = probe(clip)
+    return Box(*box_pixels(clip.box, info.width, info.height))
+
+
+def _key(clip: Clip, settings: TrackerSettings, fps: float, store: Store) -> str:
     assert clip.video is not None
-    key = clip.key(store.content_hash(clip.video), tracker_fingerprint(settings, fps))
-    stored = store.get("tracks", key)
-    if stored is None:
-        cv2.setNumThreads(1)  # On crops this small, more threads only add waiting.
-        stored = store.put("tracks", key, Tracker(settings, fps).track(read_frames(clip, fps)), {})
-    return Track(stored, fps)
+    return clip.key(store.content_hash(clip.video), tracker_fingerprint(settings, fps))
+
+
+class _WrongPersonError(Exception):
+    pass
 
 
 def any_hand(clip: Clip, settings: TrackerSettings) -> bool:
@@ -53,6 +96,10 @@ class Track:
     def __len__(self) -> int:
         return self.records.shape[0]
 
+    @property
+    def signers(self) -> tuple[Box, ...]:
+        return signers_in(self.records)
+
     def found(self) -> np.ndarray:
         """(frames, 2), bool: the left and the right hand."""
         return np.concatenate([block["presence"] > FOUND for block in self.records.blocks()])
@@ -64,7 +111,9 @@ class Track:
     def pose(self, guesses: bool) -> Pose:
         body, face, left, right = points_of(np.asarray(self.records), FACE_POINTS, guesses)
         upper_body = body[:, [HOLISTIC_BODY.index(name) for name in BODY_POINTS]]
-        return Pose(body=upper_body, left_hand=left, right_hand=right, face=face, fps=self.fps)
+        return Pose(
+            body=upper_body, left_hand=left, right_hand=right, face=face, fps=self.fps, signers=self.signers
+        )
 
 
 def points_of(

@@ -27,6 +27,7 @@ from signtok.model.model import Model
 from signtok.networks.source import SourceFormat
 from signtok.runtime.devices import choose_device, cpu_threads, fast_dtype
 from signtok.text import Vocabulary
+from signtok.tracking.pauses import longest_sentence
 from signtok.training import format_1
 from signtok.training.calibration import calibrate, with_familiarity
 from signtok.training.data import Data, prepare_data
@@ -145,13 +146,14 @@ def _card(
         "training": task.settings.training.model_copy(update={"members": plan.members}),
         "search": search,
     }
-    seconds = [base.longest_seconds if base else 0, *(one.tokens.seconds or 0 for one in data.train)]
+    seconds = [one.tokens.seconds or 0 for one in data.train]
     return Card(
         settings=task.settings.model_copy(update=settled),
         fingerprint=data.fingerprint,
         spans=task.source.spans,
         longest_clip=max(base.card.longest_clip if base else 0, *(len(one.tokens) for one in data.train)),
-        longest_seconds=max(seconds) or None,
+        longest_seconds=max((base and base.card.longest_seconds) or 0, *seconds) or None,
+        sentence_seconds=max(base.sentence_seconds if base else 0, longest_sentence(seconds)) or None,
         blind_guess=blind_guess([example.text for example in data.train]),
         dev_scores=scores,
         splits=data.made_splits,

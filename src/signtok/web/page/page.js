@@ -38,6 +38,7 @@ function show(work) {
   work.update({ shownAt: Date.now() });
   element("save-video").hidden = !(work.isRecording && work.pieces.length);
   element("download-note").textContent = "";
+  element("result-warning").textContent = work.result.warning ?? "";
   for (const button of downloads) button.disabled = !work.lines.length;
   render();
   const unplayable = work.pieces.length ? "This browser cannot play the video" : "The browser had no room for the video";

@@ -1,0 +1,155 @@
+"""Everybody in the picture besides the signer who is tracked, and when each of them signs."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from signtok.core.pose import FOUND
+from signtok.core.records import Box
+from signtok.core.signers import INTERVAL, Person, busiest, signer_boxes
+from signtok.tracking.body import INDEX, WRIST, Body, BodyTracker, find_people, read_body
+from signtok.tracking.regions import Region
+
+MAX_PEOPLE = 8
+THUMBNAIL = 128  # Pixels on the shorter side.
+CHANGED = 0.4  # Of the picture's standard deviation; and at least the next, which is a camera's noise.
+NOISE = 8
+HAND = 0.3  # In shoulder widths, as is the next: half the side of a square around a hand.
+OWN_SPACE = np.array([-1.1, -1.3, 1.1, 3.0])  # From the neck. Motion here is that person's.
+HAND_MOVED = 0.08  # The share of that square which changes.
+SEARCH_WAITS = (0.4, 1.6)  # Seconds. The wait doubles with each search that finds nobody.
+
+
+@dataclass(eq=False, kw_only=True)
+class Bystander(Person):
+    body: Body
+    is_present: bool = True
+    signing_body: Body | None = None  # When they last signed.
+
+
+class People:
+    """People are sought and read only where the picture changes, so a lone signer costs next to nothing."""
+
+    def __init__(self, fps: float) -> None:
+        self.fps, self.frame = fps, -1
+        self.everybody: list[Bystander] = []
+        self.followed: Bystander | None = None
+        self.ever_followed: set[Bystander] = set()
+        self._thumbnail: np.ndarray | None = None
+        self._scale = 1.0
+        self._next_search, self._wait = 0.0, SEARCH_WAITS[0]
+
+    @property
+    def time(self) -> float:
+        return self.frame / self.fps
+
+    def update(self, image: np.ndarray, bodies: BodyTracker) -> None:
+        """For each frame, after `bodies` has seen it."""
+        self.frame += 1
+        if self.frame % max(1, round(INTERVAL * self.fps)) or not (bodies.body or self.everybody):
+            return
+        changed = self._changes(image)
+        if bodies.body:
+            self._follow(bodies.body)
+        elif self.followed:
+            self.followed.is_present = False
+        for person in self.everybody:
+            if person is not self.followed and person.is_present and self._own(changed, person).any():
+                self._read(person, read_body(image, person.body.region))
+        self._add(bodies.take_others() + self._search(image, changed))
+        for person in self.everybody:
+            person.note(self.time, person.is_present and self._moves_a_raised_hand(person, changed))
+            person.signing_body = person.body if person.last_signed == self.time else person.signing_body
+        bodies.in_company |= any(one is not self.followed and one.looks for one in self.everybody)
+
+    def missed_signer(self) -> Body | None:
+        """Who signs most, unless the tracker was with them all along."""
+        if not self.followed:
+            return None
+        signer = busiest(self.everybody, self.followed)
+        return None if self.ever_followed == {signer} else signer.signing_body
+
+    def signers(self, within: Box) -> tuple[Box, ...]:
+        return signer_boxes(self.everybody, within)
+
+    def _follow(self, body: Body) -> None:
+        """A lone signer stays one person wherever they go, even across a cut."""
+        known = self._at(body) or self.followed
+        self.followed = known or Bystander(body.neck, body.width, body=body)
+        self.everybody += [] if known else [self.followed]
+        self.ever_followed.add(self.followed)
+        self._place(self.followed, body)
+
+    def _read(self, person: Bystander, body: Body | None) -> None:
+        if body and self._at(body) in (person, None):
+            self._place(person, body)
+        else:  # Gone, or the network has slid over to a neighbour.
+            person.is_present = False
+
+    def _add(self, bodies: list[Body]) -> None:
+        for body in bodies:
+            if known := self._at(body, even_absent=True):
+                if not known.is_present:
+                    self._place(known, body)
+                continue
+            self.everybody = [
+                one for one in self.everybody if one.is_present or one.looks or one is self.followed
+            ]
+            if len(self.everybody) < MAX_PEOPLE:
+                self.everybody.append(Bystander(body.neck, body.width, body=body))
+                self._wait = SEARCH_WAITS[0]
+
+    def _place(self, person: Bystander, body: Body) -> None:
+        person.body, person.neck, person.width, person.is_present = body, body.neck, body.width, True
+
+    def _at(self, body: Body, even_absent: bool = False) -> Bystander | None:
+        near = (one for one in self.everybody if (one.is_present or even_absent) and one.body.is_at(body))
+        return min(near, key=lambda one: math.dist(one.neck, body.neck), default=None)
+
+    def _changes(self, image: np.ndarray) -> np.ndarray:
+        """(rows, columns), bool: what has changed in the thumbnail since the last look."""
+        step = max(1, min(image.shape[:2]) // (2 * THUMBNAIL))  # Averaging every pixel costs too much.
+        self._scale = THUMBNAIL / min(image.shape[:2])
+        size = round(image.shape[1] * self._scale), round(image.shape[0] * self._scale)
+        now = cv2.resize(image[::step, ::step], size, interpolation=cv2.INTER_AREA)
+        before, self._thumbnail = self._thumbnail, now
+        if before is None or before.shape != now.shape:
+            return np.zeros(now.shape[:2], bool)
+        change = np.maximum.reduce(cv2.split(cv2.absdiff(now, before)))  # Skin may be as bright as a wall.
+        return np.asarray(change > max(CHANGED * cv2.meanStdDev(now)[1].mean(), NOISE))
+
+    def _part(self, changed: np.ndarray, centre: np.ndarray, reach: np.ndarray) -> np.ndarray:
+        """reach: left, top, right and bottom, in the picture's pixels from the centre."""
+        left, top, right, bottom = ((np.tile(centre, 2) + reach) * self._scale).round().clip(0).astype(int)
+        return changed[top:bottom, left:right]
+
+    def _own(self, changed: np.ndarray, person: Person) -> np.ndarray:
+        return self._part(changed, person.neck, OWN_SPACE * person.width)
+
+    def _moves_a_raised_hand(self, person: Bystander, changed: np.ndarray) -> bool:
+        for side in (0, 1):
+            wrist, finger = person.body.points[[WRIST + side, INDEX + side]]
+            if wrist[3] > FOUND and person.is_raised(wrist):
+                around = self._part(changed, finger[:2], HAND * person.width * np.array([-1, -1, 1, 1]))
+                if around.sum() > HAND_MOVED * around.size:
+                    return True
+        return False
+
+    def _search(self, image: np.ndarray, changed: np.ndarray) -> list[Body]:
+        """Around the largest motion that is nobody's. The detector misses small people in a wide view."""
+        if self.time < self._next_search:
+            return []
+        unexplained = changed.astype(np.uint8)
+        for person in self.everybody:
+            if person.is_present:
+                self._own(unexplained, person)[:] = 0
+        if unexplained.sum() < THUMBNAIL / 8:
+            return []
+        self._next_search, self._wait = self.time + self._wait, min(2 * self._wait, SEARCH_WAITS[1])
+        blobs = cv2.connectedComponentsWithStats(cv2.dilate(unexplained, np.ones((9, 9), np.uint8)))[2][1:]
+        left, top, width, height = (blobs[blobs[:, cv2.CC_STAT_AREA].argmax(), :4] / self._scale).tolist()
+        side = min(max(3 * width, 3 * height, min(image.shape[:2]) / 2), 1.25 * min(image.shape[:2]))
+        known = [one.body for one in self.everybody if one.is_present]
+        return find_people(image, Region(left + width / 2, top + height / 2 - side / 8, side), known)
