@@ -10,6 +10,9 @@ import numpy as np
 import openpyxl
 from support import numbered_frames
 
+from signtok.core.problems import Problems
+from signtok.subtitles.read import numbered_cues
+
 SRT = "1\n00:00:00,100 --> 00:00:00,400\nGrüße,\n<i>Welt</i>\n\n2\n00:00:00,500 --> 00:00:01,000\n42\n"
 VTT = (
     "WEBVTT - a title\n\nSTYLE\n::cue { color: red }\n\nfirst\n00:00.100 --> 00:00.400 align:start\n"
@@ -44,6 +47,12 @@ def elan(tiers, links=(), origin=0):
     order = "".join(f'<TIME_SLOT TIME_SLOT_ID="t{at}" {value}/>' for at, value in enumerate(slots))
     parts = f"<HEADER>{header}</HEADER><TIME_ORDER>{order}</TIME_ORDER>{body}"
     return f"<ANNOTATION_DOCUMENT>{parts}</ANNOTATION_DOCUMENT>"
+
+
+def read_cues(path, tier=None):
+    cues = numbered_cues(path, tier, None, problems := Problems())
+    problems.report()
+    return list(cues.values())
 
 
 def write_pickle(path, value, protocol=4, packed=True):
@@ -89,3 +98,18 @@ def write_openpose(folder, frames):
 
 def hrnet(frames=5):
     return np.stack([points(133, 0, x=at) for at in range(frames)])
+
+
+def signing(frames, x=0.0, size=1.0, moves=True):
+    """(frames, 133, 3) of HRNet's points. The shoulders are 100 apart, and the raised hands go round."""
+    places = np.random.default_rng(0).uniform(130, 170, (133, 2))
+    places[5:7] = (200, 100), (100, 100)
+    places = np.tile(places, (frames, 1, 1))
+    turn = np.arange(frames)[:, None] / 3 * moves
+    places[:, 91:] += 40 * np.stack([np.sin(turn), np.cos(turn)], axis=2)
+    return np.concatenate([size * places + (x, 0), np.ones((frames, 133, 1))], axis=2, dtype=np.float32)
+
+
+def save_array(path, array):
+    np.save(path, array)
+    return path

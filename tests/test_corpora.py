@@ -1,5 +1,6 @@
 import datetime
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +11,7 @@ from signtok import SigntokError
 from signtok.core.problems import Problems
 from signtok.corpora import CorpusSource, read_corpus
 from signtok.corpora.corpus import survey_corpus
-from signtok.corpora.table import tidy
+from signtok.corpora.header import tidy
 from signtok.media import write_video
 
 CLEAN = 'id,video,text,split,start\n007,v/a.mp4,"Grüße, NA",dev,62.5\n2,v/b.mp4,null,train,\n'
@@ -111,15 +112,24 @@ def test_faults_name_the_place(tmp_path, content, message):
 
 
 def test_partial_keeps_what_is_good_and_names_the_rest(tmp_path):
-    write(tmp_path / "a.npy", "")
-    rows = ["1,a.npy,good,", "2,a.npy,,", "3,a.npy,hi,soon", "4,a.npy,too,many,cells", "1,a.npy,again,"]
+    np.save(tmp_path / "a.npy", np.ones((2, 2)))
+    write(tmp_path / "b.npy", "")
+    rows = [
+        "1,a.npy,good,",
+        "2,b.npy,broken,",
+        "7,a.npy,,",
+        "3,a.npy,hi,soon",
+        "4,a.npy,too,many,cells",
+        "1,a.npy,again,",
+    ]
     table = write(tmp_path / "c.csv", "\n".join(["id,features,text,end", *rows, "6,gone.npy,hi,"]))
     problems = Problems()
     clips = survey_corpus(CorpusSource(table, partial=True), "text", problems)
     assert [clip.text for clip in clips] == ["good"]
     assert {problem.level for problem in problems} == {"warning"}
     said = "\n".join(map(str, problems))
-    assert all(part in said for part in ("row 3", "row 4", "row 5", "row 6", "No file was found for 6."))
+    assert all(f"row {number}" in said for number in range(3, 8))
+    assert "No file was found for 6." in said
 
 
 def test_partial_needs_one_good_clip(tmp_path):

@@ -3,7 +3,7 @@ from samples import write
 
 import signtok
 from signtok import SigntokError
-from signtok.core.files import read_text
+from signtok.core.decoding import read_text
 from signtok.corpora import CorpusSource, read_corpus
 
 TURKISH = "Yağmur yarın başlıyor."
@@ -24,7 +24,10 @@ def table(*sentences):
         ("shift_jis", ["明日は雨でしょう", "おはよう"]),
         ("utf-16", [TURKISH]),
         ("utf-32", [TURKISH]),
-        *(("cp1252", [one]) for one in ("schön", "café", "mañana", "não", "La porta è chiusa", "„groß“")),
+        ("cp1252", ["Viele Grüße aus Köln.", "Morgen wird es schön."]),
+        ("cp1252", ["Mañana lloverá en el norte.", "¿Qué tal estás?"]),
+        ("cp1252", ["It’s going to rain.", "We meet at the café.", *["Good morning."] * 200]),
+        ("mac-roman", ["Viele Grüße aus Köln.", "Morgen wird es schön."]),
     ],
 )
 def test_common_code_pages(tmp_path, encoding, sentences):

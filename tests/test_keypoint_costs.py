@@ -10,6 +10,7 @@ from support import write_table
 
 import signtok
 from signtok import SigntokError
+from signtok.core import stamps
 from signtok.core.records import Clip
 from signtok.corpora import read_corpus, unpickle
 from signtok.corpora.keypoints import figures, source
@@ -99,3 +100,13 @@ def test_tiny_objects_are_limited_and_sentences_are_not(tmp_path, monkeypatch):
         read_corpus(write_pickle(tmp_path / "a.dev", [{} for _ in range(2000)]))
     entries = [{"name": f"clip-{at:040}", "text": f"{at} " + "word " * 20} for at in range(2000)]
     assert len(read_corpus(write_pickle(tmp_path / "b.dev", entries))) == 2000
+
+
+def test_a_folder_is_looked_at_once_for_all_its_clips(tmp_path, monkeypatch):
+    write_openpose(tmp_path / "talk", {at: [openpose_person()] for at in range(75)})
+    rows = [{"pose": "talk", "text": "a", "start": at, "end": at + 1} for at in range(3)]
+    looks, file_stamps = [], stamps.file_stamps
+    monkeypatch.setattr(stamps, "file_stamps", lambda path: looks.append(path) or file_stamps(path))
+    for runs in (1, 2):
+        signtok.tokenize_corpus(write_table(tmp_path / "c.csv", rows))
+        assert len(looks) == runs

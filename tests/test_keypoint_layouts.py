@@ -13,7 +13,7 @@ from samples import write, write_pickle
 from support import QUICK, write_table
 
 import signtok
-from signtok import SigntokError
+from signtok import CorpusSource, SigntokError
 from signtok.core.pose import BODY_POINTS, HOLISTIC_BODY
 from signtok.core.records import Box, Clip
 from signtok.corpora.disk import kind_of, walk
@@ -318,6 +318,20 @@ def test_a_keypoints_model_translates_each_source(tmp_path, command):
     assert command("translate", tmp_path / "model", swapped, "--layout", "pose,right,left")[0] == 0
 
 
+def test_keypoints_are_found_by_name_and_arrays_only_with_a_layout(tmp_path):
+    def spans(media, layout=None):
+        return list(
+            signtok.tokenize_corpus(CorpusSource(labels, media=tmp_path / media, layout=layout))["spans"]
+        )
+
+    labels = write_pickle(tmp_path / "labels.dev", {"x": {"name": "x", "text": "a", "video_path": "a.mp4"}})
+    write_pickle(tmp_path / "pose_format/a.pkl", unisign(), packed=False)
+    save(tmp_path / "arrays/a.npy", flat("pose left right"))
+    write_pickle(tmp_path / "arrays/a.pkl", {"other": 1}, packed=False)
+    assert spans("arrays") == ["features"]
+    assert spans("pose_format") == spans("arrays", "pose,left,right") == ["left_hand", "right_hand", "body"]
+
+
 SAMPLES = {
     "a.npy": lambda path: save(path, flat("pose left right", 3, 4)[:3].astype("f4")),
     "frames/1.npy": lambda path: save_frames(path.parent, points("left right")[2:5]),
@@ -340,3 +354,23 @@ def test_damage_never_crashes_a_reader(tmp_path, name):
     assert_never_crashes(
         tmp_path / name, lambda _: signtok.tokenize(source, settings={"tokenizer.kind": "keypoints"})
     )
+
+
+@pytest.mark.parametrize(
+    ("module", "function"),
+    [
+        ("cocowholebody133_header", "cocowholebody_components"),
+        ("alphapose", "get_alphapose_components"),
+        ("alphapose_133", "get_alphapose_133_components"),
+    ],
+)
+def test_pose_files_of_whole_body_models(tmp_path, module, function):
+    components = getattr(pytest.importorskip(f"pose_format.utils.{module}"), function)()
+    names = [(one.name, point) for one in components for point in one.points]
+    places = np.arange(1.0, len(names) + 1).reshape(1, 1, -1, 1).repeat(2, axis=3)
+    header = PoseHeader(0.2, PoseHeaderDimensions(200, 200, 0), components)
+    with (path := tmp_path / "a.pose").open("wb") as file:
+        Pose(header, NumPyPoseBody(25, places, np.ones(places.shape[:3]))).write(file)
+    pose = read_pose(Clip(id="a", pose=path), 25)
+    assert [names[int(x) - 1][1] for x in pose.body[0, :, 0]] == list(BODY_POINTS)
+    assert all(names[int(x) - 1][0].startswith("RIGHT_HAND") for x in pose.right_hand[0, :, 0])

@@ -5,11 +5,11 @@ import threading
 import av
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from samples import read_cues
 from stories import UNRULY, running, sentences_of, unruly_copy, wait_until, write_story
 from support import frames_of
 
 from signtok.api import viewing
-from signtok.subtitles.read import read_cues
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")

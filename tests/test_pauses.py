@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from signtok.tracking.pauses import Cutter, cutter_records
+from signtok.tracking.pauses import Cutter, cutter_records, goes_on, longest_sentence
 from signtok.tracking.stillness import Stillness
 from signtok.tracking.tracker import RECORD
 
@@ -48,6 +48,26 @@ def test_a_lone_hand_that_changes_sides_has_not_moved():
     records = acted(("still", 60))
     records["places"][::2], records["presence"][::2] = records["places"][::2, ::-1], (1, 0)
     assert cuts(records) == []
+
+
+def test_hands_are_held_unless_they_leave_or_come_down_to_rest():
+    def stretches(rest, rises):
+        records = acted(("sign", 20), (rest, 30), ("sign", 20))
+        records["places"] *= -1 if rises else 1
+        return list(Cutter(25, longest=10, pause=0.5).stretches([records]))
+
+    before, after = stretches("still", rises=True)
+    assert before.is_held and goes_on(before, after, 25)
+    assert not stretches("still", rises=False)[0].is_held
+    assert not stretches("gone", rises=True)[0].is_held
+    after.records["places"] += 100  # A cut to another shot.
+    assert not goes_on(before, after, 25)
+
+
+def test_the_longest_sentence_is_no_outlier_and_fits_twice_into_a_clip():
+    assert longest_sentence([1.0, 2.0, 3.0, 5.0]) == 5
+    assert longest_sentence([2.0] * 12 + [250.0]) == 2
+    assert longest_sentence([250.0] * 3) == 150
 
 
 SCENES = st.tuples(st.integers(8, 80), st.sampled_from(["still", "gone"]), st.integers(15, 90))

@@ -1,21 +1,22 @@
 import csv
 import io
 import json
+import threading
 
 import numpy as np
 import pympi
 import pysubs2
 import pytest
+from samples import read_cues, save_array, signing
 from stories import UNRULY, sentences_of, unruly_copy, write_story
-from support import QUICK
+from support import QUICK, frames_of, write_table
 
 import signtok
 from signtok.api.translating import translate
-from signtok.api.viewing import export
+from signtok.api.viewing import export, view
 from signtok.core.translation import Piece
 from signtok.corpora import read_corpus
 from signtok.media import write_video
-from signtok.subtitles.read import read_cues
 from signtok.subtitles.write import JOINER, clock, text_lines
 
 
@@ -58,6 +59,40 @@ def test_each_line_is_written_before_the_next_is_translated(video_model, story, 
     first = translate(video_model, story[0], out=stream)[0]
     assert written == [0, 1, 2]
     assert stream.getvalue().startswith(f"00:00:00.000\t{clock(first.end)}\t{first.line}\n")
+
+
+def test_a_held_sign_is_one_sign_and_a_sentence_signed_twice_is_two(video_model, drawn, tmp_path):
+    ((video, text),) = sentences_of(drawn, 1)
+    frames = frames_of(video)
+    middle, gone = len(frames) // 2, [np.full_like(frames[0], 90)] * 20
+    held = frames[:middle] + [frames[middle]] * 40 + frames[middle:]
+    write_video(tmp_path / "v.mp4", held + gone + frames + [frames[-1]] * 20 + frames, 25)
+    found = translate(video_model, tmp_path / "v.mp4")
+    assert [one.text for one in found] == [text] * 3
+    assert (found[0].start, found[0].end) == pytest.approx((0, len(held) / 25), abs=0.3)
+
+    shown = view(signtok.load(video_model), tmp_path / "v.mp4", "v", threading.Event())["segments"][0]
+    assert len(shown["words"][0]["weights"]) == round(25 * (shown["end"] - shown["start"]))
+
+
+def test_one_long_training_clip_does_not_decide_the_cuts(tmp_path):
+    lengths = [50] * 10 + [1000]
+    rows = [
+        {"pose": save_array(tmp_path / f"{at}.npy", signing(count)), "text": "a", "split": "train"}
+        for at, count in enumerate(lengths)
+    ]
+    signtok.train(
+        write_table(tmp_path / "c.csv", rows), tmp_path / "m", settings=QUICK | {"training.steps": 1}
+    )
+    pause = signing(25)
+    pause[:, 91:] = 0
+    talk = save_array(tmp_path / "talk.npy", np.concatenate([signing(50), pause] * 12))
+    assert len(translate(tmp_path / "m", talk)) == 12
+
+    card = json.loads((tmp_path / "m/model.json").read_bytes())
+    del card["sentence_seconds"]  # As in format 1.
+    (tmp_path / "m/model.json").write_text(json.dumps(card))
+    assert len(translate(tmp_path / "m", talk)) == 12
 
 
 def test_a_pose_file_is_cut_too(drawn, story, tmp_path):

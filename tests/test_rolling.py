@@ -2,10 +2,9 @@ import re
 
 import pytest
 from fuzzing import assert_never_crashes
-from samples import write
+from samples import read_cues, write
 
 from signtok.corpora import read_corpus
-from signtok.subtitles.read import read_cues
 
 AUTOMATIC = [
     (0, 0.99, " \nwe<00:00:00.500><c> swim</c>"),

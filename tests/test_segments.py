@@ -1,13 +1,12 @@
 import re
 
 import pytest
-from samples import CUES, SRT, VTT, elan, write
+from samples import CUES, SRT, VTT, elan, read_cues, write
 from support import numbered_frames, numbers_of
 
 from signtok import SigntokError
 from signtok.corpora import CorpusSource, read_corpus
 from signtok.media import read_frames, write_video
-from signtok.subtitles.read import read_cues
 
 
 @pytest.mark.parametrize(
@@ -15,7 +14,7 @@ from signtok.subtitles.read import read_cues
     [
         ("a.srt", SRT),
         ("a.SRT", SRT.replace("\n", "\r\n").encode("utf-16")),
-        ("a.srt", SRT.replace("\n", "\r").encode("cp1252")),
+        ("a.srt", SRT.replace("\n", "\r")),
         ("a.srt", SRT.replace("\n\n", "\n").replace(",100", ".1").encode("utf-8-sig")),
         ("a.srt", SRT.replace("\n", "\n\n").replace("Grüße", r"{\an8}Grüße")),
         ("a.vtt", VTT.encode("utf-8-sig")),

@@ -76,7 +76,8 @@ def test_settings_as_people_type_them(tmp_path):
     ("content", "message"),
     [
         ("training:\n\tepochs: 3\n", "line 2.*Indent with spaces"),
-        ("training: &a {epochs: *a}", "nested"),
+        ("training: &a {epochs: *a}", "aliases written out"),
+        ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(50)), "aliases"),
         ("training: {seed: 2024-13-45}", "not valid YAML"),
     ],
 )

@@ -13,6 +13,7 @@ from signtok.core.records import Box, Clip
 from signtok.core.settings import TokenizerSettings
 from signtok.core.signers import several_signers
 from signtok.core.source import CorpusLike, CorpusSource
+from signtok.core.stamps import folder_stamps_held
 from signtok.corpora.corpus import survey_corpus
 from signtok.corpora.leaks import find_repeated_signing, find_seen_in_training, find_shared_signing
 from signtok.corpora.splits import SPLITS
@@ -25,6 +26,7 @@ from signtok.tokenizers.batch import prepare
 SELDOM = 0.25  # Of a clip's frames, with a hand found.
 
 
+@folder_stamps_held()
 def check(corpus: CorpusLike, *, quick: bool = False) -> dict[str, Any]:
     """Returns `clips`, `splits` (counts by name) and `problems`, each with `level`, `where` and `message`.
 

@@ -6,11 +6,13 @@ from typing import Any
 
 from signtok.core.config import read_settings
 from signtok.core.source import CorpusLike
+from signtok.core.stamps import folder_stamps_held
 from signtok.model.model import Model
 
 __all__ = ["Model", "load", "train"]
 
 
+@folder_stamps_held()
 def train(
     corpus: CorpusLike,
     out: str | Path,

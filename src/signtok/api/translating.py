@@ -10,6 +10,7 @@ from signtok.core.files import PICTURES
 from signtok.core.outputs import atomic_write, check_outputs
 from signtok.core.records import Clip
 from signtok.core.report import progress
+from signtok.core.stamps import folder_stamps_held
 from signtok.core.translation import Translation
 from signtok.corpora.disk import SIGNING
 from signtok.corpora.inputs import BoxLike, Time, expanded
@@ -22,6 +23,7 @@ FORMATS = ("text", "srt", "vtt", "eaf")
 Inputs = str | Path | Iterable[str | Path]
 
 
+@folder_stamps_held()
 def translate(
     model: Model | str | Path,
     inputs: Inputs,

@@ -22,7 +22,7 @@ class Reading:
     tier: Annotated[
         tuple[str, ...] | None,
         Parameter(
-            help="The ELAN tier that holds the sentences. Repeat it for each signer of a dialogue.",
+            help="The ELAN tier with the sentences, a pattern, or TIER=VIDEO. Repeat it for each signer.",
             consume_multiple=False,
         ),
     ] = None

@@ -164,7 +164,9 @@ def evaluate(
 
 @app.command
 def score(
-    hypotheses: Annotated[Path, Parameter(help="A table with the columns id and hypothesis.")],
+    hypotheses: Annotated[
+        Path, Parameter(help="A table with the columns id and hypothesis, or one sentence a line.")
+    ],
     corpus: Corpus,
     /,
     *,

@@ -8,14 +8,15 @@ import yaml
 from pydantic import ValidationError
 
 from signtok.core import limits
+from signtok.core.decoding import read_text
 from signtok.core.errors import SigntokError, raise_all, suggest
-from signtok.core.files import read_text
 from signtok.core.settings import HandshapeSettings, Section, Settings
 
 Tree = dict[str, Any]
 Root = TypeVar("Root", Settings, HandshapeSettings)
 
 SETTINGS_BYTES = 1_000_000
+MAX_VALUES = 100_000
 PRESETS: dict[str, Tree] = {
     # Camgoz et al. 2018, "Neural Sign Language Translation".
     "camgoz": {
@@ -131,6 +132,18 @@ class _Loader(yaml.SafeLoader):
                 )
         return super().construct_mapping(node, deep)
 
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Aliases of aliases can stand for billions of values."""
+        waiting = [node]
+        for _ in range(MAX_VALUES):
+            if not waiting:
+                return super().construct_document(node)
+            if isinstance(one := waiting.pop(), yaml.CollectionNode):
+                waiting += [pair[1] for pair in one.value] if isinstance(one, yaml.MappingNode) else one.value
+            if len(waiting) > MAX_VALUES:
+                break
+        raise ValueError(f"with its aliases written out, it is past the limit of {MAX_VALUES:,} values")
+
     def construct_decimal(self, node: yaml.ScalarNode) -> int:
         """PyYAML reads 010 as eight."""
         return int(node.value) if node.value.isdecimal() else self.construct_yaml_int(node)
@@ -151,9 +164,7 @@ def read_yaml(path: Path) -> Tree:
         remedy = "Indent with spaces, not tabs." if "character '\\t'" in reason else "Mend that line."
         raise SigntokError(f"{path} is not valid YAML: {reason}. {remedy}") from error
     except RecursionError:
-        raise SigntokError(
-            f"{path} is nested too deeply, or within itself. Write each setting out."
-        ) from None
+        raise SigntokError(f"{path} is nested too deeply. Write each setting out.") from None
 
 
 def _tree(path: Path, tree: Any) -> Tree:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from signtok.core.decoding import check_encoding
 from signtok.core.errors import SigntokError
-from signtok.core.files import check_encoding
 from signtok.core.timing import checked_rate
 
 

@@ -3,6 +3,8 @@
 import os
 import time
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +12,8 @@ from signtok.core.files import digest
 
 SAMPLES, SAMPLE_BYTES = 8, 16_384
 TICK_NS = 10_000_000  # Of the clock that stamps files. FAT's times are whole ticks.
+
+_held: list[dict[Path, str]] = []  # The same stamps, once for each holder.
 
 
 class Stamp(NamedTuple):
@@ -34,8 +38,29 @@ def file_stamps(path: Path) -> list[Stamp]:
     return [Stamp(name, one.st_size, one.st_mtime_ns, one.st_ino, one.st_ctime_ns) for name, one in stats]
 
 
+def hold_folder_stamps() -> None:
+    """From now on a folder is looked at once, and not for each of its clips."""
+    _held.append(next(iter(_held), {}))
+
+
+@contextmanager
+def folder_stamps_held() -> Iterator[None]:
+    hold_folder_stamps()
+    try:
+        yield
+    finally:
+        _held.pop()
+
+
 def change_stamp(path: Path) -> str:
     """Changes when the file, or a file in the folder, does."""
+    held = next(iter(_held), {}) if path.is_dir() else {}
+    if path not in held:
+        held[path] = _fresh_stamp(path)
+    return held[path]
+
+
+def _fresh_stamp(path: Path) -> str:
     stamps, checksum = file_stamps(path), 0
     if all(stamp.shows_any_change for stamp in stamps):
         return digest(stamps)

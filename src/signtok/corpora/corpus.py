@@ -3,18 +3,20 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
+from signtok.core.decoding import noting_guesses
 from signtok.core.errors import SigntokError
-from signtok.core.files import noting_guesses
 from signtok.core.problems import Problem, Problems, some_of
 from signtok.core.records import Clip
 from signtok.core.source import CorpusLike, CorpusSource
-from signtok.core.timing import check_order, check_range
+from signtok.core.timing import check_order
 from signtok.core.translation import UNSURE_MARK, without_marks
+from signtok.corpora.arrays import open_array
 from signtok.corpora.formats import read_any
 from signtok.corpora.header import require_columns
+from signtok.corpora.inputs import with_layout
 from signtok.corpora.signing import coverage
 
 
@@ -52,7 +54,7 @@ def _read(source: CorpusSource, text_column: str | None, problems: Problems) -> 
     if source.rate:
         clips = [replace(clip, rate=source.rate) for clip in clips]
     if source.layout:
-        clips = [replace(clip, layout=source.layout) if clip.pose else clip for clip in clips]
+        clips = [with_layout(clip, source.layout) for clip in clips]
     if text_column and text_column != "text":
         clips = [replace(clip, text=clip.columns.get(text_column, "")) for clip in clips]
     return _without_marks(clips, problems) if text_column else clips
@@ -109,7 +111,7 @@ def _what_is_good(
     present, absent = list[Clip](), list[Clip]()
     for clip in sound:
         (absent if clip.missing or not all(map(os.path.exists, clip.files)) else present).append(clip)
-    kept = _within_their_videos(present, problems)
+    kept = _readable(present, problems)
     if not kept:
         if absent and not present:
             raise SigntokError(
@@ -126,18 +128,19 @@ def _what_is_good(
     return kept
 
 
-def _within_their_videos(clips: Sequence[Clip], problems: Problems) -> list[Clip]:
-    """Without those whose video does not open, or ends before them."""
-    from signtok.media import probe  # Slow to import, and scoring needs no video.
-
-    @cache
-    def seconds(video: Path, rate: float | None) -> float:
-        return probe(Clip(id=str(video), video=video, rate=rate)).seconds
+def _readable(clips: Sequence[Clip], problems: Problems) -> list[Clip]:
+    """Without those whose file does not open, or ends before them."""
+    from signtok.corpora.poses import read_pose  # These two are slow to import, and scoring needs neither.
+    from signtok.media import probe
 
     kept = []
     for clip in clips:
         with problems.at(clip.origin):
             if clip.video:
-                check_range(clip, clip.video, seconds(clip.video, clip.rate))
+                probe(clip)
+            if clip.pose:
+                read_pose(clip, fps=1, any_length=True)
+            if clip.features:
+                open_array(clip.features)
             kept.append(clip)
     return kept

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from signtok.core import limits
+from signtok.core.decoding import noting_guesses
 from signtok.core.errors import SigntokError, raise_all
-from signtok.core.files import noting_guesses
 from signtok.core.records import Clip
 from signtok.corpora.delimited import glance
 from signtok.corpora.header import Columns, column_name, tidy

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from signtok.core.errors import SigntokError
 from signtok.core.records import Clip
-from signtok.corpora.disk import KINDS, SIGNING, Kind, kind_of
+from signtok.corpora.disk import KINDS, PICKLES, SIGNING, Kind, is_signing, kind_of
 from signtok.corpora.header import tidy
 
 BY_GLOSSES = "To translate from the glosses instead, add --set tokenizer.column=gloss."
@@ -44,14 +44,14 @@ class Index:
     def __init__(self, files: Iterable[Path]) -> None:
         self.by_stem = defaultdict(list)
         for file in files:
-            if file.suffix.lower() in SIGNING or file.is_dir():
+            if is_signing(file):
                 self.by_stem[_parts(file.name)[-1]].append(file)
 
     def find(self, name: str, least_parts: int = 1) -> dict[Kind, list[Path]]:
         """For each kind, the files whose paths end most like `name`."""
         parts, best = _parts(name), dict[Kind, tuple[int, list[Path]]]()
         if parts[-1] not in self.by_stem:  # AUTSL's files end in _color, and OpenASL's have % for a colon.
-            spellings = (f"{parts[-1]}_color", parts[-1].replace(":", "%"))
+            spellings = [*(parts[-1] + end for end in ("_color", "_rgb")), parts[-1].replace(":", "%")]
             parts[-1] = next((one for one in spellings if one in self.by_stem), parts[-1])
         for file in self.by_stem.get(parts[-1], ()):
             pairs = zip(reversed(parts), reversed(_parts(file.as_posix())), strict=False)
@@ -129,4 +129,4 @@ def _parts(name: str) -> list[str]:
     """A path's folders and stem, as any system may spell them."""
     plain = unicodedata.normalize("NFC", name).replace("\\", "/").rstrip("/")
     stem, dot, suffix = plain.rpartition(".")
-    return (stem if dot + suffix.lower() in SIGNING else plain).split("/")
+    return (stem if dot + suffix.lower() in (*SIGNING, *PICKLES) else plain).split("/")

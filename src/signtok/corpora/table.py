@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from signtok.core import limits
+from signtok.core.decoding import read_text
 from signtok.core.errors import SigntokError
-from signtok.core.files import read_text
 from signtok.core.problems import Problems
 from signtok.corpora.delimited import DELIMITERS, Records, glance, split_rows
 from signtok.corpora.header import Columns, column_name
-from signtok.corpora.header import tidy as tidy
 from signtok.corpora.json_records import JSON, read_records
 from signtok.corpora.splits import SPLITS, split_name
 from signtok.corpora.workbook import ERROR_CELLS, is_workbook, open_sheets

@@ -24,6 +24,7 @@ from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems
 from signtok.core.records import Clip
 from signtok.core.report import log, progress
+from signtok.core.stamps import hold_folder_stamps
 from signtok.core.threads import quiet_threads
 from signtok.engine.cluster import current
 
@@ -206,6 +207,7 @@ def _serve_parent(parent: int, log_level: int) -> None:
     """Leave Ctrl-C to the parent, and never outlive it: an orphan would write over the next run's files."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     log.setLevel(log_level)
+    hold_folder_stamps()
 
     def watch() -> None:
         while os.getppid() == parent:

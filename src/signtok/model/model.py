@@ -12,9 +12,11 @@ from signtok.core.outputs import check_outputs
 from signtok.core.records import Clip
 from signtok.core.report import log
 from signtok.core.source import CorpusLike
+from signtok.core.stamps import folder_stamps_held
 from signtok.core.tokens import Span, Tokens
 from signtok.core.translation import Translation
 from signtok.corpora import corpus_files, read_corpus
+from signtok.corpora.header import tidy
 from signtok.corpora.inputs import BoxLike, Time, clip_of
 from signtok.corpora.poses import lacks_picture_size
 from signtok.corpora.seen import (
@@ -26,7 +28,6 @@ from signtok.corpora.seen import (
     with_remembered_splits,
 )
 from signtok.corpora.splits import split_name
-from signtok.corpora.table import tidy
 from signtok.metrics import quick_score, score_texts, score_values
 from signtok.metrics.scores import check_convention
 from signtok.model.confidence import Candidates
@@ -106,6 +107,7 @@ class Model:
             )
         return clips
 
+    @folder_stamps_held()
     def evaluate(
         self,
         corpus: CorpusLike,

@@ -11,18 +11,10 @@ from signtok.subtitles.read_subtitles import read_subtitles
 SUFFIXES = (".eaf", ".srt", ".vtt")
 
 
-def read_cues(path: Path, tier: str | None = None) -> list[Cue]:
-    """In order of time, with plain text on one line. Empty cues are kept: they still mark a segment."""
-    problems = Problems()
-    cues = numbered_cues(path, tier, None, problems)
-    problems.report()
-    return list(cues.values())
-
-
 def numbered_cues(
     path: Path, tier: str | None, recording: Path | None, problems: Problems, encoding: str | None = None
 ) -> dict[int, Cue]:
-    """The sound cues, on the recording's clock. `tier` is needed where several tiers hold annotations."""
+    """The sound cues by their number, in order of time, on the recording's clock. Empty ones are kept."""
     if not path.is_file() or path.suffix.lower() not in SUFFIXES:
         raise SigntokError(f"There is no ELAN, SRT or VTT file at {path}. Correct the path.")
     if path.suffix.lower() != ".eaf":

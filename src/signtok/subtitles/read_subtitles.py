@@ -7,8 +7,8 @@ from pathlib import Path
 
 from signtok.core import limits
 from signtok.core.cue import Cue
+from signtok.core.decoding import read_text
 from signtok.core.errors import SigntokError
-from signtok.core.files import read_text
 from signtok.core.problems import Problems
 from signtok.core.timing import parse_time
 from signtok.subtitles.rolling import Caption, unrolled

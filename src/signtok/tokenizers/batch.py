@@ -8,6 +8,7 @@ from signtok.core.records import Clip
 from signtok.core.report import duration_text, log, size_text
 from signtok.core.settings import TokenizerSettings
 from signtok.core.signers import warn_of_signers
+from signtok.core.stamps import folder_stamps_held
 from signtok.core.tokens import Tokens
 from signtok.engine.cluster import current
 from signtok.engine.workers import check_clips, core_count, map_clips
@@ -18,6 +19,7 @@ from signtok.tokenizers.symbols import Symbols
 from signtok.tracking.tracks import track_clip
 
 
+@folder_stamps_held()
 def tokenize_clips(tokenizer: Tokenizer, clips: Sequence[Clip], warn: bool = True) -> list[Tokens]:
     """`warn` names the clips in which several people sign."""
     if isinstance(tokenizer, Symbols) and clips and tokenizer.column not in clips[0].columns:

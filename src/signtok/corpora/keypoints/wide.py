@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from signtok.core import limits
+from signtok.core.decoding import read_text
 from signtok.core.errors import SigntokError
-from signtok.core.files import read_text
 from signtok.corpora.keypoints.header import in_order, named_columns, named_points, part_of, words
 from signtok.corpora.keypoints.layout import Layout
 from signtok.corpora.keypoints.mediapipe import ABSENT, SAMPLE, find_columns, is_usual_width, points_at
