@@ -64,7 +64,9 @@ class Translator:
             for number in range(4)
         ]
         skeleton = {"fps": 25, "limbs": {}, "frames": [{}]}
-        return {"seconds": 4, "width": 64, "height": 64, "segments": segments, "skeleton": skeleton}
+        warning = f"2 people sign in {name}." if "two" in name else None
+        size = {"seconds": 4, "width": 64, "height": 64}
+        return size | {"segments": segments, "skeleton": skeleton, "warning": warning}
 
 
 class Questions(list):
@@ -474,3 +476,9 @@ def test_corpus_rows_hold_no_guess_and_the_page_counts_what_it_left_out(page, fi
     expect(status).to_contain_text("1 marked line was left out. To include it, delete [?]")
     button(page, "Discard").click()
     assert len(questions.asked()) == 1  # The marked line is in no file yet.
+
+
+def test_the_page_says_when_several_people_sign(page, fields):
+    expect(page.locator("#result-warning")).to_be_hidden()
+    page.evaluate(DROP, "<b>two.mp4")
+    expect(page.locator("#result-warning")).to_have_text("2 people sign in <b>two.mp4.")

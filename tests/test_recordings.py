@@ -57,7 +57,7 @@ def test_each_line_is_written_before_the_next_is_translated(video_model, story, 
 
     monkeypatch.setattr(signtok.Model, "translate_tokens", noting)
     first = translate(video_model, story[0], out=stream)[0]
-    assert written == [0, 1, 2]
+    assert written == [0, 0, 2]  # The first ends in a hold, so its last sign might go on in the second.
     assert stream.getvalue().startswith(f"00:00:00.000\t{clock(first.end)}\t{first.line}\n")
 
 

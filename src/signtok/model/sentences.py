@@ -12,6 +12,8 @@ from signtok.model.recording import Recording, Segment, Watcher
 from signtok.store import Store
 from signtok.tracking.pauses import Stretch, goes_on
 
+SURER = 0.02  # Less is chance, where a model is sure of everything.
+
 
 class Sentence(NamedTuple):
     segment: Segment
@@ -62,8 +64,8 @@ def _are_one(before: Translation, after: Translation, joined: Translation) -> bo
     """Whether both sides of a hold show the same sign, or make more sense together than apart."""
     first, second, both = (re.findall(r"\w+", (one.text or "").casefold()) for one in (before, after, joined))
     is_said_once = both == first == second or (first[-1:] == second[:1] and both == first + second[1:])
+    if joined.confidence > max(before.confidence, after.confidence) + SURER:
+        return True
     if before.unsure or after.unsure:
-        return (
-            is_said_once or not joined.unsure or joined.confidence > max(before.confidence, after.confidence)
-        )
+        return is_said_once or not joined.unsure
     return is_said_once and not joined.unsure

@@ -63,7 +63,9 @@ class ElanFile:
 
     def tier_needed(self, fault: str) -> SigntokError:
         listed = ", ".join(f"'{name}' ({len(tier)})" for name, tier in self.tiers.items())
-        return SigntokError(f"{self.path} has {fault}. Name the one with the sentences by --tier: {listed}.")
+        return SigntokError(
+            f"{self.path} has {fault}. Name the one with the sentences, or each signer's, by --tier: {listed}."
+        )
 
     def links_for(self, video: str) -> list[Link]:
         """Those that the VIDEO of --tier TIER=VIDEO allows."""

@@ -41,14 +41,14 @@ class BodyTracker:
         """With a `signer`, nobody in another place is followed."""
         self.body: Body | None = None
         self.in_company = signer is not None
-        self._signer = signer
+        self.signer = signer
         self._others: list[Body] = []
         self._last_seen: tuple[int, Body] | None = None
         self._next_search = 0
 
     def update(self, image: np.ndarray, frame: int) -> None:
         before, self.body = self.body, read_body(image, self.body.region) if self.body else None
-        if self._signer and before and self.body and not self.body.is_at(before):
+        if self.signer and before and self.body and not self.body.is_at(before):
             self.body = None  # The network has slid over to a neighbour.
         if self.body is None and frame >= self._next_search:
             self.body = self._search(image, frame)
@@ -63,8 +63,8 @@ class BodyTracker:
         return others
 
     def _search(self, image: np.ndarray, frame: int) -> Body | None:
-        if self._signer:
-            places = [self._signer, *([self._last_seen[1]] if self._last_seen else [])]
+        if self.signer:
+            places = [self.signer, *([self._last_seen[1]] if self._last_seen else [])]
             found = (read_body(image, place.region) for place in reversed(places))
             return next((body for body in found if body and any(map(body.is_at, places))), None)
         people = near = find_people(image)

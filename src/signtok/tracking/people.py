@@ -1,4 +1,4 @@
-"""Everybody in the picture besides the signer who is tracked, and when each of them signs."""
+"""Everybody in the picture, and when each of them signs."""
 
 import math
 from dataclasses import dataclass
@@ -23,10 +23,11 @@ SEARCH_WAITS = (0.4, 1.6)  # Seconds. The wait doubles with each search that fin
 
 
 @dataclass(eq=False, kw_only=True)
-class Bystander(Person):
+class SeenPerson(Person):
     body: Body
     is_present: bool = True
-    signing_body: Body | None = None  # When they last signed.
+    first_body: Body | None = None  # When they first signed.
+    turn_body: Body | None = None  # When their last turn began.
 
 
 class People:
@@ -34,9 +35,9 @@ class People:
 
     def __init__(self, fps: float) -> None:
         self.fps, self.frame = fps, -1
-        self.everybody: list[Bystander] = []
-        self.followed: Bystander | None = None
-        self.ever_followed: set[Bystander] = set()
+        self.everybody: list[SeenPerson] = []
+        self.followed: SeenPerson | None = None
+        self.ever_followed: set[SeenPerson] = set()
         self._thumbnail: np.ndarray | None = None
         self._scale = 1.0
         self._next_search, self._wait = 0.0, SEARCH_WAITS[0]
@@ -58,10 +59,13 @@ class People:
         for person in self.everybody:
             if person is not self.followed and person.is_present and self._own(changed, person).any():
                 self._read(person, read_body(image, person.body.region))
-        self._add(bodies.take_others() + self._search(image, changed))
+        # Someone who turns up alone is the same signer in another shot, and a free tracker finds them.
+        if bodies.signer or any(person.is_present for person in self.everybody):
+            self._add(bodies.take_others() + self._search(image, changed))
         for person in self.everybody:
             person.note(self.time, person.is_present and self._moves_a_raised_hand(person, changed))
-            person.signing_body = person.body if person.last_signed == self.time else person.signing_body
+            if person.turn_start == self.time:
+                person.first_body, person.turn_body = person.first_body or person.body, person.body
         bodies.in_company |= any(one is not self.followed and one.looks for one in self.everybody)
 
     def missed_signer(self) -> Body | None:
@@ -69,20 +73,20 @@ class People:
         if not self.followed:
             return None
         signer = busiest(self.everybody, self.followed)
-        return None if self.ever_followed == {signer} else signer.signing_body
+        return None if self.ever_followed == {signer} else signer.first_body
 
     def signers(self, within: Box) -> tuple[Box, ...]:
-        return signer_boxes(self.everybody, within)
+        return signer_boxes([one for one in self.everybody if one.is_present or one.has_signed], within)
 
     def _follow(self, body: Body) -> None:
         """A lone signer stays one person wherever they go, even across a cut."""
         known = self._at(body) or self.followed
-        self.followed = known or Bystander(body.neck, body.width, body=body)
+        self.followed = known or SeenPerson(body.neck, body.width, body=body)
         self.everybody += [] if known else [self.followed]
         self.ever_followed.add(self.followed)
         self._place(self.followed, body)
 
-    def _read(self, person: Bystander, body: Body | None) -> None:
+    def _read(self, person: SeenPerson, body: Body | None) -> None:
         if body and self._at(body) in (person, None):
             self._place(person, body)
         else:  # Gone, or the network has slid over to a neighbour.
@@ -94,17 +98,17 @@ class People:
                 if not known.is_present:
                     self._place(known, body)
                 continue
-            self.everybody = [
-                one for one in self.everybody if one.is_present or one.looks or one is self.followed
-            ]
+            gone = [one for one in self.everybody if not one.is_present and one is not self.followed]
+            if gone and len(self.everybody) == MAX_PEOPLE:
+                self.everybody.remove(min(gone, key=lambda one: one.last_signed))
             if len(self.everybody) < MAX_PEOPLE:
-                self.everybody.append(Bystander(body.neck, body.width, body=body))
+                self.everybody.append(SeenPerson(body.neck, body.width, body=body))
                 self._wait = SEARCH_WAITS[0]
 
-    def _place(self, person: Bystander, body: Body) -> None:
+    def _place(self, person: SeenPerson, body: Body) -> None:
         person.body, person.neck, person.width, person.is_present = body, body.neck, body.width, True
 
-    def _at(self, body: Body, even_absent: bool = False) -> Bystander | None:
+    def _at(self, body: Body, even_absent: bool = False) -> SeenPerson | None:
         near = (one for one in self.everybody if (one.is_present or even_absent) and one.body.is_at(body))
         return min(near, key=lambda one: math.dist(one.neck, body.neck), default=None)
 
@@ -128,7 +132,7 @@ class People:
     def _own(self, changed: np.ndarray, person: Person) -> np.ndarray:
         return self._part(changed, person.neck, OWN_SPACE * person.width)
 
-    def _moves_a_raised_hand(self, person: Bystander, changed: np.ndarray) -> bool:
+    def _moves_a_raised_hand(self, person: SeenPerson, changed: np.ndarray) -> bool:
         for side in (0, 1):
             wrist, finger = person.body.points[[WRIST + side, INDEX + side]]
             if wrist[3] > FOUND and person.is_raised(wrist):

@@ -12,7 +12,7 @@ from signtok.core.settings import TrackerSettings
 from signtok.core.signers import REST
 from signtok.media import read_frames
 from signtok.tracking.body import BodyTracker
-from signtok.tracking.people import SEARCH_WAITS, Bystander, People
+from signtok.tracking.people import SEARCH_WAITS, SeenPerson, People
 from signtok.tracking.stillness import Stillness
 from signtok.tracking.tracker import Tracker
 
@@ -31,11 +31,11 @@ class Turns:
     def __init__(self, clip: Clip, settings: TrackerSettings, fps: float) -> None:
         self.clip, self.settings, self.fps, self.people = clip, settings, fps, People(fps)
         self._frame = -1
-        self._successor: Bystander | None = None
+        self._successor: SeenPerson | None = None
 
     def blocks(self) -> Iterator[tuple[Turn, np.ndarray, np.ndarray]]:
         """Each block of a turn's track, with its hands as `Stillness` holds them."""
-        turn, signer, tracked_until = Turn(0, 0, self.clip), None, dict[Bystander | None, int]()
+        turn, signer, tracked_until = Turn(0, 0, self.clip), None, dict[SeenPerson | None, int]()
         while True:
             tracker = Tracker(self.settings, self.fps, signer, self._is_over)
             for block, places in Stillness().track(tracker, read_frames(turn.clip, self.fps)):
@@ -49,7 +49,7 @@ class Turns:
             tracked_until[self.people.followed] = self._frame
             first = max(math.floor((person.turn_start - LEAD) * self.fps), tracked_until.get(person, 0))
             start = (self.clip.start or 0) + first / self.fps
-            turn, signer = Turn(turn.number + 1, first, replace(self.clip, start=start)), person.signing_body
+            turn, signer = Turn(turn.number + 1, first, replace(self.clip, start=start)), person.turn_body
             self.people.followed, self._successor, self._frame = person, None, first - 1
 
     def _is_over(self, image: np.ndarray, bodies: BodyTracker) -> bool:
