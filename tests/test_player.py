@@ -149,6 +149,13 @@ def test_a_trimmed_mp4_starts_where_it_was_trimmed(tmp_path, rate):
     assert_parts_equal_the_whole(tmp_path / "v.mp4", list(range(7, 75)), [3, 60], rate=rate)
 
 
+@pytest.mark.parametrize(("source", "codec", "target"), [("mp4", H264, "avi"), ("avi", "mpeg4", "mp4")])
+def test_b_frames_that_were_copied_into_another_container_stay_in_order(tmp_path, source, codec, target):
+    ffmpeg(f"-i {encode(tmp_path / f'a.{source}', codec)} -c copy {tmp_path / f'v.{target}'}")
+    ours, theirs = (codes_of(read(tmp_path / f"v.{target}")) for read in (frames_of, played))
+    assert ours[ours.index(1) :][:72] == theirs[theirs.index(1) :][:72] == list(range(1, 73))
+
+
 def test_joined_recordings_are_read_as_one(tmp_path):
     parts = [encode(tmp_path / "part.mts", H264, range(at, at + 40)).read_bytes() for at in (0, 40, 80)]
     (path := tmp_path / "joined.mts").write_bytes(b"".join(parts))

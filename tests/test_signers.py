@@ -136,4 +136,5 @@ def test_both_sides_of_a_dialogue_are_translated_and_each_box_gives_one(
 
     shown = view(signtok.load(video_model), video, "v.mp4", threading.Event())
     assert "2 people sign in v.mp4" in shown["warning"]
-    assert len(shown["skeleton"]["frames"]) == 110
+    is_left = [frame["body"][0][0] < SIDE for frame in shown["skeleton"]["frames"]]
+    assert (is_left[:30], is_left[55:]) == ([True] * 30, [False] * 55)

@@ -57,20 +57,21 @@ def view(model: Model, video: Path, name: str, stop: threading.Event) -> dict[st
     """
     clip = Clip(id=name, video=video)
     info = probe(clip)
-    frames: list[dict[str, Any]] = []
+    frames, segments = list[dict[str, Any]](), list[dict[str, Any]]()
     fps = model.card.settings.tokenizers[0].fps
 
     def watch(first: int, block: np.ndarray) -> None:
         _check_wanted(stop)
-        body, _, left, right = points_of(block, (0,))
+        # A new signer's turn starts a little early. The last line keeps its own signer's skeleton.
+        kept = max(round(segments[-1]["end"] * fps) - first, 0) if segments else 0
+        body, _, left, right = points_of(block[kept:], (0,))
         parts = zip(body[:, BODY_POINTS], left, right, strict=True)
-        frames[first : first + len(block)] = [
-            dict(zip(LIMBS, map(_points, one), strict=True)) for one in parts
-        ]
+        shown = [dict(zip(LIMBS, map(_points, one), strict=True)) for one in parts]
+        frames[first + kept : first + len(block)] = shown
         _check_length(len(frames) / fps)  # A file may understate its length.
 
     _check_length(info.seconds)
-    segments, recording = [], open_recording(model, clip)
+    recording = open_recording(model, clip)
     for segment, translation in sentences(model, recording, MemoryStore(), watch=watch):
         _check_wanted(stop)
         if translation.text is not None:

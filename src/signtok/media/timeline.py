@@ -83,9 +83,9 @@ def _timeline(path: Path, rate: float | None, _stamp: str) -> Timeline:
 
 def _zero(stream: Any, fps: float) -> float:
     """When a player starts: a whole number of frames before the pictures, so that none is shown twice."""
-    pictures = float((stream.start_time or 0) * stream.time_base)
-    lead = pictures - (stream.container.start_time or 0) / av.time_base
-    return pictures - max(round(lead * fps), 0) / fps
+    first = (stream.container.start_time or 0) / av.time_base
+    pictures = first if stream.start_time is None else float(stream.start_time * stream.time_base)
+    return pictures - max(round((pictures - first) * fps), 0) / fps
 
 
 def _first_frame(stream: Any, clock: Clock) -> tuple[av.VideoFrame | None, int]:

@@ -66,7 +66,8 @@ class VideoFile:
             damaged = deque[bool](maxlen=stream.codec_context.reorder_depth + 1)
             try:
                 for frame in decoded(map(clock.stamp, packets)):
-                    stamp = frame.dts if clock.by_decoding else frame.pts
+                    stamp = frame.dts if clock.by_decoding else frame.best_effort_timestamp
+                    before = time
                     if stamp is not None and (time is None or not clock.counts):
                         time = stamp * clock.tick - self.timeline.origin
                     elif time is None and number:
@@ -76,6 +77,10 @@ class VideoFile:
                     if time > self.seconds + 60:  # One frame would be shown for ever.
                         raise unreadable(self.path, f"a frame at {time:.0f} s of {self.seconds:.1f} s")
                     duration = (frame.duration or 0) * clock.tick
+                    if (
+                        clock.by_decoding and before is not None
+                    ):  # AVI fills longer frames up with empty ones.
+                        duration = max(duration, min(time - before, 2 * MAX_EARLY))
                     damaged.append(bool(frame.decode_error_flags))
                     aspect = float(stream.codec_context.sample_aspect_ratio or 1)
                     yield time, duration, partial(self._to_rgb, frame, aspect)

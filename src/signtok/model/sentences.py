@@ -63,9 +63,7 @@ def _translated(model: Model, segment: Segment) -> Sentence:
 def _are_one(before: Translation, after: Translation, joined: Translation) -> bool:
     """Whether both sides of a hold show the same sign, or make more sense together than apart."""
     first, second, both = (re.findall(r"\w+", (one.text or "").casefold()) for one in (before, after, joined))
-    is_said_once = both == first == second or (first[-1:] == second[:1] and both == first + second[1:])
-    if joined.confidence > max(before.confidence, after.confidence) + SURER:
-        return True
-    if before.unsure or after.unsure:
-        return is_said_once or not joined.unsure
-    return is_said_once and not joined.unsure
+    if both == first == second or (first[-1:] == second[:1] and both == first + second[1:]):
+        return not joined.unsure or before.unsure or after.unsure
+    runs_together = both != first + second and "".join(both) == "".join(first + second)  # Two spelled words.
+    return joined.confidence > max(before.confidence, after.confidence) + SURER and not runs_together

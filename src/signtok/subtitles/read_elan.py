@@ -63,9 +63,7 @@ class ElanFile:
 
     def tier_needed(self, fault: str) -> SigntokError:
         listed = ", ".join(f"'{name}' ({len(tier)})" for name, tier in self.tiers.items())
-        return SigntokError(
-            f"{self.path} has {fault}. Name the one with the sentences, or each signer's, by --tier: {listed}."
-        )
+        return SigntokError(f"{self.path} has {fault}. Name each one with sentences by --tier: {listed}.")
 
     def links_for(self, video: str) -> list[Link]:
         """Those that the VIDEO of --tier TIER=VIDEO allows."""

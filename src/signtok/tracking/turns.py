@@ -12,7 +12,7 @@ from signtok.core.settings import TrackerSettings
 from signtok.core.signers import REST
 from signtok.media import read_frames
 from signtok.tracking.body import BodyTracker
-from signtok.tracking.people import SEARCH_WAITS, SeenPerson, People
+from signtok.tracking.people import SEARCH_WAITS, People, SeenPerson
 from signtok.tracking.stillness import Stillness
 from signtok.tracking.tracker import Tracker
 
