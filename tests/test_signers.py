@@ -19,7 +19,9 @@ from signtok.core.settings import TrackerSettings
 from signtok.core.signers import Person, signer_boxes
 from signtok.corpora.poses import read_pose
 from signtok.media import write_video
+from signtok.model.recording import _are_two_people
 from signtok.store import Store
+from signtok.tracking.tracker import RECORD
 from signtok.tracking.tracks import track_clip
 
 SIDE = 240  # Of one person's picture.
@@ -138,3 +140,10 @@ def test_both_sides_of_a_dialogue_are_translated_and_each_box_gives_one(
     assert "2 people sign in v.mp4" in shown["warning"]
     is_left = [frame["body"][0][0] < SIDE for frame in shown["skeleton"]["frames"]]
     assert (is_left[:30], is_left[55:]) == ([True] * 30, [False] * 55)
+
+
+def test_a_body_that_only_one_track_has_is_no_second_person():
+    nobody, left, right = np.zeros((3, 5), RECORD)
+    left["body"][:, 11:13, 0], right["body"][:, 11:13, 0] = (200, 100), (600, 500)
+    assert _are_two_people(left, right)
+    assert not _are_two_people(right, nobody)

@@ -161,7 +161,7 @@ def _sides_are_known(records: np.ndarray) -> bool:
 
 
 def _are_two_people(track: np.ndarray, other: np.ndarray) -> bool:
-    """Whether two tracks of the same frames mostly have their shoulders in different places."""
+    """Whether two tracks of the same frames mostly have bodies, and in different places."""
     ours, theirs = (one["body"][:, SHOULDER : SHOULDER + 2, :2] for one in (track, other))
     gaps, widths = np.linalg.norm([(ours - theirs).mean(axis=1), ours[:, 0] - ours[:, 1]], axis=2)
-    return bool(((gaps > widths) & (widths > 0)).mean() > 0.5)
+    return bool(((gaps > widths) & ours.any(axis=(1, 2)) & theirs.any(axis=(1, 2))).mean() > 0.5)
