@@ -1,5 +1,6 @@
 """Damaged copies of each format are read or refused, and never crash."""
 
+import av
 import numpy as np
 import pytest
 import torch
@@ -38,6 +39,20 @@ def pose_file(path):
 def npy_file(path):
     np.save(path, hrnet(2))
     return path
+
+
+def long_video(path):
+    """With several keyframes."""
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("flv" if path.suffix == ".flv" else "mpeg2video", 25)
+        stream.codec_context.width, stream.codec_context.height = 48, 32
+        for image in numbered_frames(30) * 2:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
+        container.mux(stream.encode())
+
+
+def seek_in(path):
+    frames_of(path, start=2, end=9)
 
 
 def as_corpus(path):
@@ -83,6 +98,7 @@ SAMPLES = {  # By file name: how to write it, and how to read it.
         lambda path: write_timed_video(path, numbered_frames(3), [0, 0.04, 0.08], "libvpx"),
         lambda path: frames_of(path, start=0.04, end=9),
     ),
+    **{f"b.{suffix}": (long_video, seek_in) for suffix in ("ts", "mpg", "avi", "flv", "asf", "mkv")},
 }
 
 

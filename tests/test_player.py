@@ -119,7 +119,7 @@ def test_frames_come_when_a_player_shows_them(
     slack = 2 if suffix in ("avi", "m2v") else sound_first is not None
     assert lead == pytest.approx(theirs.index(1) - 1, abs=slack)
     assert len(ours) - lead == pytest.approx(len(theirs) - theirs.index(1) + 1, abs=2 if count > 75 else 1)
-    assert probe(Clip(id="v", video=path)).seconds == pytest.approx(len(ours) / 25, abs=0.041)
+    assert probe(Clip(id="v", video=path)).seconds == pytest.approx(len(ours) / 25, abs=0.08)
     assert_parts_equal_the_whole(path, ours, [int(start * len(ours)) for start in starts])
 
 
@@ -250,3 +250,12 @@ def test_a_short_clip_that_is_cut_short_is_refused(tmp_path, suffix, codec):
         path.write_bytes(content[: int(share * len(content))])
         with pytest.raises(SigntokError, match="not a readable video"):
             frames_of(path)
+
+
+@pytest.mark.parametrize("suffix", ["mkv", "avi", "mp4"])
+def test_a_download_that_ends_in_zeros_is_refused(tmp_path, suffix):
+    path = encode(tmp_path / f"v.{suffix}", H264, range(40), more="-movflags faststart" * (suffix == "mp4"))
+    content = path.read_bytes()
+    path.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
+    with pytest.raises(SigntokError, match="not a readable video"):
+        frames_of(path)

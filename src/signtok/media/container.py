@@ -1,5 +1,6 @@
 """Opening a video file with PyAV."""
 
+import os
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -58,7 +59,8 @@ class _ClosedFile:
 
     def read(self, size: int) -> bytes:
         with Path(self.name).open("rb") as file:
-            file.seek(self._position)
+            end = file.seek(0, os.SEEK_END)
+            file.seek(self._position if 0 <= self._position < end else end)  # A damaged index leads anywhere.
             data = file.read(size)
         self._position += len(data)
         return data

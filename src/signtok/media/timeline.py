@@ -3,6 +3,7 @@
 import array
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,8 +12,10 @@ from typing import Any, NamedTuple
 import av
 import numpy as np
 
+from signtok.core.errors import SigntokError
 from signtok.core.limits import PLAUSIBLE_FPS, UNSTATED_FPS, check_pixels
 from signtok.core.stamps import change_stamp
+from signtok.core.timing import parse_time
 from signtok.media.clock import Clock
 from signtok.media.container import decoded, format_of, open_video, stops_anywhere, unreadable
 from signtok.media.display import Display
@@ -70,14 +73,17 @@ def _timeline(path: Path, rate: float | None, _stamp: str) -> Timeline:
             return Timeline(zero, seconds, fps, _spaced(found), display, is_plain)
         is_stated = container.duration and container.duration_estimation_method == "stream" and not rate
         stated = container.duration / av.time_base if is_stated else math.inf
+        promised = 0.0 if clock.counts else _stated_end(stream) - zero
 
     found, times, end = _scan(path, rate, zero)
     if not has_rate:  # Browsers record WebM with the clock's 1000 ticks a second as its rate.
         span = np.ptp(times)
         fps = float(np.clip((len(times) - 1) / span if span else UNSTATED_FPS, *PLAUSIBLE_FPS))
+    if end < 0.9 * promised - 0.2:  # A download may have its full size, and still end in zeros.
+        raise unreadable(path, f"it stops at {end:.1f} s of {promised:.1f} s")
     if end > 2 * stated + 60:  # One frame would be shown for ever.
         raise unreadable(path, f"a frame at {end:.0f} s of {stated:.1f} s")
-    seconds = end if end > max(times) + 1 / PLAUSIBLE_FPS[1] / 2 else end + 1 / fps
+    seconds = end if end - max(times) > 0.002 else max(times) + 1 / fps  # A packet may have no duration.
     return Timeline(zero + delay * clock.tick, seconds, fps, _spaced(found), display)
 
 
@@ -86,6 +92,15 @@ def _zero(stream: Any, fps: float) -> float:
     first = (stream.container.start_time or 0) / av.time_base
     pictures = first if stream.start_time is None else float(stream.start_time * stream.time_base)
     return pictures - max(round((pictures - first) * fps), 0) / fps
+
+
+def _stated_end(stream: Any) -> float:
+    """Of the pictures, where the file states it. The sound may run longer."""
+    if format_of(stream) == "avi":
+        return float(stream.frames * stream.time_base)
+    with suppress(SigntokError):  # Matroska states it in a tag, whose value is free text.
+        return parse_time(stream.metadata.get("DURATION", "0")) if format_of(stream) == "matroska" else 0.0
+    return 0.0
 
 
 def _first_frame(stream: Any, clock: Clock) -> tuple[av.VideoFrame | None, int]:

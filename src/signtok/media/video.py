@@ -52,13 +52,16 @@ class VideoFile:
     def _with_ends(self, frames: Iterator[tuple[float, float, Decoder]]) -> Iterator[tuple[float, Decoder]]:
         time, duration, decode = next(frames)
         for following in frames:
-            yield following[0] - min((following[0] - time) / 2, 0.5 / self.fps, MAX_EARLY), decode
+            # The next frame is taken from half a frame before its time. A hold is longer than a frame.
+            gap, next_duration = following[0] - time, following[1]
+            frame = next_duration if gap > 2 * next_duration > MAX_EARLY / 2 else min(gap, 1 / self.fps)
+            yield following[0] - min(frame / 2, MAX_EARLY), decode
             time, duration, decode = following
         # Rounded timestamps must not earn the last frame a second showing.
         yield time + max(min(duration, self.seconds), 1 / self.fps) - 0.1 / self.fps, decode
 
     def _frames_from(self, number: int) -> Generator[tuple[float, float, Decoder], None, None]:
-        """Time, duration and decoder. From keyframe 0 means from the file's start; else a seek may fail."""
+        """Time, duration and decoder; nothing if the seek fails. Keyframe 0 is the file's start."""
         with (reopen_video if number else open_video)(self.path) as stream:
             keyframes = self.timeline.keyframes[number - 1 : number + 1]
             packets, offset = _seek(stream, *keyframes) if number else (stream.container.demux(stream), 0)

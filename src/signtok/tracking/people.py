@@ -9,14 +9,14 @@ import numpy as np
 from signtok.core.pose import FOUND
 from signtok.core.records import Box
 from signtok.core.signers import INTERVAL, Person, busiest, signer_boxes
-from signtok.tracking.body import INDEX, WRIST, Body, BodyTracker, find_people, read_body
+from signtok.tracking.body import ELBOW, INDEX, WRIST, Body, BodyTracker, find_people, read_body
 from signtok.tracking.regions import Region
 
 MAX_PEOPLE = 8
 THUMBNAIL = 128  # Pixels on the shorter side.
 CHANGED = 0.4  # Of the picture's standard deviation; and at least the next, which is a camera's noise.
 NOISE = 8
-HAND = 0.3  # In shoulder widths, as is the next: half the side of a square around a hand.
+HAND = 0.3 * np.array([-1, -1, 1, 1])  # A square around a hand. In shoulder widths, as is the next.
 OWN_SPACE = np.array([-1.1, -1.3, 1.1, 3.0])  # From the neck. Motion here is that person's.
 HAND_MOVED = 0.08  # The share of that square which changes.
 SEARCH_WAITS = (0.4, 1.6)  # Seconds. The wait doubles with each search that finds nobody.
@@ -114,10 +114,11 @@ class People:
 
     def _changes(self, image: np.ndarray) -> np.ndarray:
         """(rows, columns), bool: what has changed in the thumbnail since the last look."""
-        step = max(1, min(image.shape[:2]) // (2 * THUMBNAIL))  # Averaging every pixel costs too much.
         self._scale = THUMBNAIL / min(image.shape[:2])
-        size = round(image.shape[1] * self._scale), round(image.shape[0] * self._scale)
-        now = cv2.resize(image[::step, ::step], size, interpolation=cv2.INTER_AREA)
+        width, height = round(image.shape[1] * self._scale), round(image.shape[0] * self._scale)
+        # Averaging every pixel costs too much, and four are enough against noise.
+        samples = cv2.resize(image, (2 * width, 2 * height), interpolation=cv2.INTER_NEAREST)
+        now = cv2.resize(samples, (width, height), interpolation=cv2.INTER_AREA)
         before, self._thumbnail = self._thumbnail, now
         if before is None or before.shape != now.shape:
             return np.zeros(now.shape[:2], bool)
@@ -135,8 +136,11 @@ class People:
     def _moves_a_raised_hand(self, person: SeenPerson, changed: np.ndarray) -> bool:
         for side in (0, 1):
             wrist, finger = person.body.points[[WRIST + side, INDEX + side]]
-            if wrist[3] > FOUND and person.is_raised(wrist):
-                around = self._part(changed, finger[:2], HAND * person.width * np.array([-1, -1, 1, 1]))
+            # For someone whose arms are out of sight, the network may borrow a neighbour's.
+            present = (one for one in self.everybody if one.is_present)
+            is_own = person is min(present, key=lambda one: math.dist(one.neck, finger[:2]))
+            if wrist[3] > FOUND and is_own and person.is_raised(wrist):
+                around = self._part(changed, finger[:2], HAND * person.width)
                 if around.sum() > HAND_MOVED * around.size:
                     return True
         return False
@@ -149,6 +153,8 @@ class People:
         for person in self.everybody:
             if person.is_present:
                 self._own(unexplained, person)[:] = 0
+                for joint in person.body.points[ELBOW : WRIST + 2, :2]:  # The arms reach further.
+                    self._part(unexplained, joint, 2 * HAND * person.width)[:] = 0
         if unexplained.sum() < THUMBNAIL / 8:
             return []
         self._next_search, self._wait = self.time + self._wait, min(2 * self._wait, SEARCH_WAITS[1])
