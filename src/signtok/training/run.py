@@ -80,9 +80,9 @@ def _train(corpus: CorpusLike, workspace: Workspace, asked: Settings, base: Mode
         )
         task = fine.task(data, asked) if fine else make_task(data.train, data.dev, asked)
         stack.enter_context(cpu_threads(threads_for(task)))
-        identity = digest(
-            data.sketch(), portable(task.settings).model_dump(), base and base.card.model_dump(mode="json")
-        )
+        # The sentence length plays no part in training, and runs of format 1 were named without it.
+        base_card = base and base.card.model_dump(mode="json", exclude={"sentence_seconds"})
+        identity = digest(data.sketch(), portable(task.settings).model_dump(), base_card)
         plan = workspace.plan(identity, _content(data, base), lambda: make_plan(task, device, began))
         members = [Member(workspace.folder, number) for number in range(plan.members)]
         resumed_from_step = sum(member.saved_status().step for member in members)
