@@ -1,4 +1,4 @@
-"""The largest inputs that are read. Each is checked before the memory for it is taken."""
+"""Limits that several readers share; a format's own are in its reader. All are checked before reading."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ COLUMNS = 1000
 CELLS = 20_000_000
 TABLE_BYTES = 256_000_000
 WORKBOOK_BYTES = 128_000_000  # Unpacked.
-ANNOTATION_BYTES = 64_000_000  # One ELAN, subtitle or OpenPose file.
+ANNOTATION_BYTES = 64_000_000  # One ELAN or subtitle file.
 POSE_BYTES = 2_000_000_000
 POSE_FRAMES = 500_000
 PICKLE_BYTES = 32_000_000_000  # Unpacked. Its arrays go to disk.

@@ -90,8 +90,9 @@ def _sound(clips: Sequence[Clip], text_column: str | None, problems: Problems) -
             problems.error(clip.origin, f"'{text_column}' is empty. Write the sentence, or remove the row.")
         if has_splits and not clip.split:
             problems.error(clip.origin, "'split' is empty. Write train, dev or test, or remove the column.")
-        with problems.at(clip.origin):
-            check_order(clip.start, clip.end)
+        if clip.end is not None:
+            with problems.at(clip.origin):
+                check_order(clip.start, clip.end)
         if not clip.id:
             problems.error(clip.origin, "the clip has no name. Give it one, or remove it.")
         elif first := firsts.get(clip.id):
