@@ -73,3 +73,10 @@ def test_the_option_is_for_the_files_that_are_not_unicode(tmp_path, saved_as):
 def test_only_a_code_page_can_be_named(name):
     with pytest.raises(SigntokError, match="Name a code page"):
         CorpusSource("c.csv", encoding=name)
+
+
+@pytest.mark.parametrize("encoding", [None, "cp1254"])
+def test_a_file_that_says_it_is_utf8_is_never_read_in_a_code_page(tmp_path, encoding):
+    content = table("fine", "it@s, isn@t it").encode("utf-8-sig").replace(b"@", b"\x92")
+    with pytest.raises(SigntokError, match=r"line 3: the byte 0x92 is not valid in UTF-8"):
+        read_text(write(tmp_path / "c.csv", content), encoding)

@@ -42,7 +42,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     found = chardet.detect(rest, include_encodings=CANDIDATES, compat_names=False)["encoding"]
     if found and found.startswith(("utf-16", "utf-32")):
         return _decoded(path, content, found)
-    if _is_damaged_utf8(text, odds=4 if encoding else 1):
+    if content.startswith(codecs.BOM_UTF8) or _is_damaged_utf8(text, odds=4 if encoding else 1):
         return _decoded(path, content, "utf-8-sig")
     if encoding:
         return _decoded(path, content, encoding)
