@@ -26,7 +26,7 @@ from signtok.tokenizers.base import Work, tracking_work
 from signtok.tokenizers.batch import prepare
 from signtok.tracking import crops, still
 from signtok.tracking.crops import Framing, hand_framings
-from signtok.tracking.entries import SIGNERS, checked_entry
+from signtok.tracking.entries import SIGNERS, checked_entry, ready_entry
 from signtok.tracking.tracks import track_clip, tracker_fingerprint
 
 SHELF = "hands"
@@ -155,7 +155,7 @@ def _clip_work(store: Store, clip: Clip) -> Work:
     if clip.video is None:
         raise SigntokError(f"'{clip.id}' has no 'video', and hands are cut from videos. Supply it.")
     content = clip.video.exists() and store.remembered_hash(clip.video)
-    if content and (stored := store.get(SHELF, _clip_key(content, clip))) and SIGNERS in stored.facts:
+    if content and ready_entry(store, SHELF, _clip_key(content, clip)):
         return Work()
     seconds = probe(clip).seconds
     check_length(clip.video, seconds)

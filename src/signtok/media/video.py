@@ -80,9 +80,8 @@ class VideoFile:
                     if time > self.seconds + 60:  # One frame would be shown for ever.
                         raise unreadable(self.path, f"a frame at {time:.0f} s of {self.seconds:.1f} s")
                     duration = (frame.duration or 0) * clock.tick
-                    if (
-                        clock.by_decoding and before is not None
-                    ):  # AVI fills longer frames up with empty ones.
+                    # AVI fills longer frames up with empty ones.
+                    if clock.by_decoding and before is not None:
                         duration = max(duration, min(time - before, 2 * MAX_EARLY))
                     damaged.append(bool(frame.decode_error_flags))
                     aspect = float(stream.codec_context.sample_aspect_ratio or 1)

@@ -105,9 +105,8 @@ class Recording:
         store = MemoryStore()
         if clip.video:
             track = np.concatenate([one.records["track"] for one in stretches])
-            latest = (
-                frames.searchsorted(np.arange(first, last), "right") - 1
-            )  # A hold repeats its last record.
+            # A hold repeats its last record.
+            latest = frames.searchsorted(np.arange(first, last), "right") - 1
             keep_track(piece, self.settings.tracker, fps, store, [track[latest]])
         tokens, forced = self.tokenizer.tokenize(piece, store), any(one.forced for one in stretches)
         if len(frames) == last - first or tokens.spans[0].kind == "symbols":

@@ -10,7 +10,7 @@ from signtok.core.records import Clip
 from signtok.core.settings import TokenizerSettings
 from signtok.core.tokens import Span, Tokens
 from signtok.store import Store, StoredArray
-from signtok.tracking.entries import SIGNERS, checked_entry, signers_in
+from signtok.tracking.entries import SIGNERS, checked_entry, ready_entry, signers_in
 from signtok.tracking.tracker import RECORD
 from signtok.tracking.tracks import SECONDS_A_FRAME
 
@@ -69,8 +69,8 @@ class CachedTokenizer(ABC):
 
     def ready(self, clip: Clip, store: Store) -> Tokens | None:
         content = store.remembered_hash(self.input_of(clip))
-        stored = store.get("tokens", clip.key(content, self.fingerprint)) if content else None
-        return _from_store(stored) if stored and SIGNERS in stored.facts else None
+        stored = ready_entry(store, "tokens", clip.key(content, self.fingerprint)) if content else None
+        return _from_store(stored) if stored else None
 
     def tokenize(self, clip: Clip, store: Store) -> Tokens:
         key = clip.key(store.content_hash(self.input_of(clip)), self.fingerprint)

@@ -17,6 +17,12 @@ def signers_in(entry: StoredArray) -> tuple[Box, ...]:
     return tuple(Box(*box) for box in entry.facts[SIGNERS])
 
 
+def ready_entry(store: Store, shelf: str, key: str) -> StoredArray | None:
+    """None if it takes work: it is missing, or old and not yet checked."""
+    entry = store.get(shelf, key)
+    return entry if entry and SIGNERS in entry.facts else None
+
+
 def checked_entry(store: Store, shelf: str, key: str, clip: Clip) -> StoredArray | None:
     """None if it must be made: it is missing, or old and may be wrong."""
     entry = store.get(shelf, key)
