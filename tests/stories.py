@@ -23,13 +23,13 @@ def sentences_of(corpus, count):
         return [(corpus.parent / row["video"], row["text"]) for row in csv.DictReader(file)][:count]
 
 
-def write_story(path, videos):
-    """The clips, each followed by 0.8 s of a still hand or of none. Returns their times."""
+def write_story(path, videos, holds=True):
+    """The clips, each followed by 0.8 s of no hand or, with `holds`, a still one. Returns their times."""
     frames, spans = [], []
     for number, video in enumerate(videos):
         own = frames_of(video)
         spans.append((len(frames) / 25, (len(frames) + len(own)) / 25))
-        frames += own + [np.full_like(own[0], 90) if number % 2 else own[-1]] * 20
+        frames += own + [np.full_like(own[0], 90) if number % 2 or not holds else own[-1]] * 20
     write_video(path, frames, 25)
     return spans
 

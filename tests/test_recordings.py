@@ -48,7 +48,12 @@ def test_times_count_from_the_start_of_the_file(video_model, story):
     assert found[0].start == pytest.approx(spans[1][0], abs=0.3)
 
 
-def test_each_line_is_written_before_the_next_is_translated(video_model, story, monkeypatch):
+# A line that ends in a hold waits, since its last sign might go on in the next.
+@pytest.mark.parametrize(("holds", "expected"), [(False, [0, 1, 2]), (True, [0, 0, 2])])
+def test_each_line_is_written_before_the_next_is_translated(
+    video_model, drawn, tmp_path, monkeypatch, holds, expected
+):
+    write_story(story := tmp_path / "story.mp4", [video for video, _ in sentences_of(drawn, 3)], holds)
     stream, written, original = io.StringIO(), [], signtok.Model.translate_tokens
 
     def noting(*arguments):
@@ -56,8 +61,8 @@ def test_each_line_is_written_before_the_next_is_translated(video_model, story, 
         return original(*arguments)
 
     monkeypatch.setattr(signtok.Model, "translate_tokens", noting)
-    first = translate(video_model, story[0], out=stream)[0]
-    assert written == [0, 0, 2]  # The first ends in a hold, so its last sign might go on in the second.
+    first = translate(video_model, story, out=stream)[0]
+    assert written == expected
     assert stream.getvalue().startswith(f"00:00:00.000\t{clock(first.end)}\t{first.line}\n")
 
 

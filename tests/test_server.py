@@ -248,7 +248,7 @@ def test_an_abandoned_upload_stays_readable_until_its_job_has_stopped(
 
 
 def test_a_stopped_job_translates_no_further_sentence(video_model, drawn, tmp_path, monkeypatch):
-    write_story(tmp_path / "story.mp4", [video for video, _ in sentences_of(drawn, 4)])
+    write_story(tmp_path / "story.mp4", [video for video, _ in sentences_of(drawn, 3)], holds=False)
     stop, translate, done = threading.Event(), signtok.Model.translate_tokens, []
 
     def translate_and_stop(*arguments):
@@ -259,7 +259,7 @@ def test_a_stopped_job_translates_no_further_sentence(video_model, drawn, tmp_pa
     monkeypatch.setattr(signtok.Model, "translate_tokens", translate_and_stop)
     with pytest.raises(CancelledError):
         viewing.view(viewing.load_for_videos(video_model), tmp_path / "story.mp4", "story", stop)
-    assert len(done) <= 3  # The first ends in a hold, so it is read with the second, apart and together.
+    assert len(done) == 1
 
 
 @has_signals
