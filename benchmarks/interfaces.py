@@ -23,7 +23,7 @@ import httpx
 from measure import machine, run
 
 import signtok
-from signtok.corpora.inputs import clip_of
+from signtok.core.records import Clip
 from signtok.media import probe, read_frames, write_video
 
 FPS = 25
@@ -32,7 +32,7 @@ FPS = 25
 def write_inputs(folder, out, minutes):
     videos = sorted(folder.iterdir())
     frames = itertools.chain.from_iterable(
-        read_frames(clip_of(video), FPS) for video in itertools.cycle(videos)
+        read_frames(Clip(id="", video=Path(video)), FPS) for video in itertools.cycle(videos)
     )
     write_video(out / "short.mp4", itertools.islice(frames, 2 * FPS), FPS)
     if minutes:
@@ -74,7 +74,7 @@ def main():
         for name in args.by.split(","):
             translate = interface(name, args.model, stack)
             for title, videos in inputs.items():
-                infos, walls = [probe(clip_of(video)) for video in videos], []
+                infos, walls = [probe(Clip(id="", video=Path(video))) for video in videos], []
                 for _ in range(3 if title == "2 seconds" else 1):
                     os.environ["SIGNTOK_CACHE"] = tempfile.mkdtemp(dir=scratch)
                     began = time.perf_counter()

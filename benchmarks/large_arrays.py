@@ -19,12 +19,12 @@ import numpy as np
 import torch
 from measure import machine, signtok, write_corpus
 
-from signtok.core.settings import Settings
+from signtok.config.settings import Settings
 from signtok.corpora import read_corpus
-from signtok.engine.loop import Trainer
-from signtok.networks.source import Source
+from signtok.encoders.batch import Batch
+from signtok.trainer.loop import Trainer
 from signtok.training.data import prepare_data
-from signtok.training.run import make_task
+from signtok.training.train import make_task
 
 WIDTH = 2048
 
@@ -58,7 +58,7 @@ def data_shares(corpus, steps=30):
     trainer = Trainer(translator, translator.tables(), task.settings.training, [0])
 
     def read(batch):
-        Source.collate([task.source.parts(task.train[index].tokens) for index in batch])
+        Batch.collate([task.source.parts(task.train[index].tokens) for index in batch])
 
     seconds = []
     works = (

@@ -11,7 +11,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from signtok.engine.workers import core_count
+from signtok.parallel.workers import core_count
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ import numpy as np
 import torch
 from measure import machine
 
-from signtok.core.settings import TokenizerSettings
-from signtok.corpora.inputs import clip_of
+from signtok.config.settings import TokenizerSettings
+from signtok.core.records import Clip
 from signtok.runtime.compiled import precision
 from signtok.store import Store
 from signtok.tokenizers import build_tokenizer, with_default_kinds
@@ -38,7 +38,7 @@ def compare(settings, video, store):
         pictures = torch.from_numpy(np.stack(list(tokenizer.pictures(clip, None))))
         return torch.cat([module(batch) for batch in pictures.split(FRAMES if module.in_time else 8)])
 
-    brief, clip = (clip_of(video, end=frames / settings.fps) for frames in (16, FRAMES))
+    brief, clip = (Clip(id="", video=Path(video), end=frames / settings.fps) for frames in (16, FRAMES))
     eager(brief), tokenizer.compute(brief, store)
     exact, theirs = timed(lambda: eager(clip))
     tokens, ours = timed(lambda: tokenizer.compute(clip, store))

@@ -17,7 +17,7 @@ from measure import machine, signtok
 from signtok.corpora import read_corpus, select_split
 from signtok.media import probe, read_frames, write_video
 
-MOST_COST = 2.0
+MAX_COST = 2.0
 COPIES = {  # What is done to each frame, and the new rate.
     "mirrored": (lambda frame: frame[:, ::-1], None),
     "half-size": (lambda frame: cv2.resize(frame, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), None),
@@ -55,7 +55,7 @@ def main():
             )
             costs.append(run.json["cer"] - original)
             print(f"{name}: CER {run.json['cer']:.2f} ({costs[-1]:+.2f}), CPU {run.cpu:.0f} s", flush=True)
-    sys.exit(max(costs) > MOST_COST)
+    sys.exit(max(costs) > MAX_COST)
 
 
 if __name__ == "__main__":

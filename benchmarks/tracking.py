@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from measure import machine, run, signtok, write_corpus
 
+from signtok.config.settings import TrackerSettings
 from signtok.core.pose import FOUND
-from signtok.core.settings import TrackerSettings
-from signtok.corpora.inputs import clip_of
+from signtok.core.records import Clip
 from signtok.media import probe
 from signtok.store import Store
 from signtok.tracking.tracks import track_clip
@@ -20,7 +20,7 @@ from signtok.tracking.tracks import track_clip
 
 def our_hands(video, fps, store, count):
     """(count, 2, 21, 2), NaN where nothing was found."""
-    records = np.asarray(track_clip(clip_of(video), TrackerSettings(), fps, store).records)
+    records = np.asarray(track_clip(Clip(id="", video=Path(video)), TrackerSettings(), fps, store).records)
     hands = np.where(records["presence"][..., None, None] > FOUND, records["hands"][..., :2], np.nan)
     return hands[np.arange(count).clip(max=len(hands) - 1)]
 
@@ -42,7 +42,7 @@ def main():
     args = parser.parse_args()
 
     # Both sides must read the same frames, so only videos of the first one's rate take part.
-    infos = {video: probe(clip_of(video)) for video in args.videos}
+    infos = {video: probe(Clip(id="", video=Path(video))) for video in args.videos}
     first = infos[args.videos[0]]
     videos = [video for video, info in infos.items() if abs(info.fps - first.fps) < 0.1]
     with tempfile.TemporaryDirectory() as scratch:

@@ -17,13 +17,13 @@ import numpy as np
 import torch
 from measure import machine, run
 
-from signtok.core.config import read_settings
-from signtok.core.settings import SearchSettings
+from signtok.config.reading import read_settings
+from signtok.config.settings import SearchSettings
 from signtok.corpora import read_corpus
-from signtok.engine.loop import Budget, Trainer
 from signtok.tokenizers import build_tokenizer, tokenize_clips, with_default_kinds
-from signtok.training.run import make_task
+from signtok.trainer.loop import Budget, Trainer
 from signtok.training.task import Example
+from signtok.training.train import make_task
 
 OUR_SIZE = {"width": 256, "encoder_layers": 2, "decoder_layers": 2, "conv_blocks": 0, "dropout": 0.2}
 THEIR_SHARED = {

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from signtok.core.records import Clip
-from signtok.engine import loop
 from signtok.media import read_frames
+from signtok.trainer import loop
 
 QUICK = {
     "training.members": 1,

@@ -11,7 +11,7 @@ from support import QUICK, write_table
 
 import signtok
 from signtok.core.records import Clip
-from signtok.engine.workers import map_clips
+from signtok.parallel.workers import map_clips
 from signtok.store import Store
 from signtok.tokenizers.features import Features
 

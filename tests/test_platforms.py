@@ -16,10 +16,10 @@ from support import QUICK
 
 import signtok
 from signtok import SigntokError
-from signtok.core.settings import TranslatorSettings
-from signtok.engine import loop
+from signtok.config.settings import TranslatorSettings
+from signtok.decoders.recurrent import EncoderLayer
 from signtok.runtime import devices
-from signtok.translators.recurrent import EncoderLayer
+from signtok.trainer import loop
 
 BRIEF = QUICK | {"training.steps": 3}
 CNN = {"tokenizer": {"kind": "cnn", "backbone": "test_resnet", "size": 32, "weights": "random"}}

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import signtok
-from signtok.networks.backbones import Backbone
+from signtok.backbones.backbone import Backbone
 from signtok.tokenizers.fused import Fused
 from signtok.tracking.tracker import Tracker
 
@@ -54,7 +54,7 @@ def test_a_hand_shape_network_scores_as_it_did_and_makes_the_tokens_of_its_model
     model = signtok.load(RELEASE / "models/handshape")
     settings = {"tokenizer": {"kind": "handshape", "weights": str(RELEASE / "network")}}
     tokens = signtok.tokenize(RELEASE / "clip.mp4", settings=settings)
-    (translation,) = model.translate_tokens(model.clips_of(["clip.mp4"], None, None, None), [tokens])
+    (translation,) = model.translate_tokens(model.clips_of(["clip.mp4"]), [tokens])
     assert translation.text == EXPECTED["translations"]["handshape"]["text"]
 
 

@@ -9,7 +9,7 @@ import torch
 
 import signtok
 from signtok import SigntokError
-from signtok.networks.recognizer import Recognizer
+from signtok.encoders.recognizer import Recognizer
 from signtok.runtime.tensors import save_weights
 
 

@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     from signtok.api.handshapes import handshape_evaluate, handshape_refine, handshape_train
     from signtok.api.models import Model, load, train
     from signtok.api.scoring import score
-    from signtok.api.tokens import tokenize, tokenize_corpus
-    from signtok.api.tracks import track
+    from signtok.api.tokenizing import tokenize, tokenize_corpus
+    from signtok.api.tracking import track
     from signtok.api.translating import translate
+    from signtok.core.corpus_source import CorpusSource
     from signtok.core.errors import SigntokError
-    from signtok.core.source import CorpusSource
     from signtok.core.tokens import Tokens
     from signtok.core.translation import Translation
     from signtok.experiments.grid import grid
@@ -48,12 +48,12 @@ _HOMES = {
     "api.handshapes": ("handshape_evaluate", "handshape_refine", "handshape_train"),
     "api.models": ("Model", "load", "train"),
     "api.scoring": ("score",),
-    "api.tokens": ("tokenize", "tokenize_corpus"),
-    "api.tracks": ("track",),
+    "api.tokenizing": ("tokenize", "tokenize_corpus"),
+    "api.tracking": ("track",),
     "api.translating": ("translate",),
     "core.errors": ("SigntokError",),
     "core.translation": ("Translation",),
-    "core.source": ("CorpusSource",),
+    "core.corpus_source": ("CorpusSource",),
     "core.tokens": ("Tokens",),
     "experiments.grid": ("grid",),
 }

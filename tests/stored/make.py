@@ -20,8 +20,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support import QUICK, frames_of, interrupted_at, toy_rows, write_table
 
 import signtok
+from signtok.backbones.backbone import Backbone
 from signtok.demo import draw_corpus
-from signtok.networks.backbones import Backbone
 
 TINY = QUICK | {"translator.width": 16, "translator.conv_blocks": 1, "training.precision": "float32"}
 BRIEF = TINY | {"training.steps": 300, "training.learning_rate": 0.02}

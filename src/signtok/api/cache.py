@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from signtok.core.config import read_settings
+from signtok.config.reading import read_settings
 from signtok.runtime.weights import fetch_weights, has_weights, weights_folder
 from signtok.store import Store
 

@@ -6,22 +6,22 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any, NamedTuple
 
+from signtok.config.settings import TokenizerSettings
+from signtok.core.corpus_source import CorpusLike, CorpusSource
 from signtok.core.errors import SigntokError
 from signtok.core.pose import FOUND
 from signtok.core.problems import Problems
 from signtok.core.records import Box, Clip
-from signtok.core.settings import TokenizerSettings
 from signtok.core.signers import several_signers
-from signtok.core.source import CorpusLike, CorpusSource
 from signtok.core.stamps import folder_stamps_held
 from signtok.corpora.corpus import survey_corpus
 from signtok.corpora.leaks import find_repeated_signing, find_seen_in_training, find_shared_signing
 from signtok.corpora.splits import SPLITS
-from signtok.engine.workers import try_clips
+from signtok.parallel.workers import try_clips
 from signtok.store import Store
 from signtok.tokenizers import Tokenizer, build_tokenizer, with_default_kinds
 from signtok.tokenizers.base import Work
-from signtok.tokenizers.batch import prepare
+from signtok.tokenizers.runner import prepare
 
 SELDOM = 0.25  # Of a clip's frames, with a hand found.
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from signtok.core.config import read_into
+from signtok.config.reading import read_into
+from signtok.config.settings import HandshapeSettings
+from signtok.core.corpus_source import CorpusLike, CorpusSource
 from signtok.core.errors import SigntokError
-from signtok.core.settings import HandshapeSettings
-from signtok.core.source import CorpusLike, CorpusSource
 from signtok.corpora.inputs import expanded
 from signtok.handshape.evaluate import evaluate_handshapes
 from signtok.handshape.refine import refine_handshapes

@@ -1,15 +1,80 @@
 """Training and loading."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from signtok.core.config import read_settings
-from signtok.core.source import CorpusLike
+from signtok.config.reading import read_settings
+from signtok.core.corpus_source import CorpusLike
+from signtok.core.errors import SigntokError
+from signtok.core.messages import log
+from signtok.core.records import Clip
 from signtok.core.stamps import folder_stamps_held
-from signtok.model.model import Model
+from signtok.core.translation import Translation
+from signtok.corpora.header import tidy
+from signtok.corpora.inputs import InputOptions, clip_of, clip_template
+from signtok.corpora.poses import lacks_picture_size
+from signtok.evaluation.evaluate import evaluate
+from signtok.model.model import Pipeline
 
-__all__ = ["Model", "load", "train"]
+
+class Model(Pipeline):
+    """A trained model, as `load` gives it."""
+
+    def translate(self, source: str | Path, **options: Unpack[InputOptions]) -> Translation:
+        """One sentence from a video, folder of frames, keypoints or an array; or from a string of symbols."""
+        return self.translate_many([source], **options)[0]
+
+    def translate_many(
+        self, sources: Iterable[str | Path], **options: Unpack[InputOptions]
+    ) -> list[Translation]:
+        """The same results as `translate` on each, sooner."""
+        return self.translate_clips(self.clips_of(sources, **options))
+
+    @folder_stamps_held()
+    def evaluate(
+        self,
+        corpus: CorpusLike,
+        split: str = "test",
+        convention: str = "standard",
+        *,
+        report: str | Path | None = None,
+        overwrite: bool = False,
+    ) -> dict[str, Any]:
+        """Scores with their intervals; under `blind`, those of a guess that ignores the signing.
+
+        Clips that the model has seen are left out, unless `split` says that they are train or dev clips.
+        `report` names an HTML file to write, with scores by signer and length, and the worst clips.
+        """
+        return evaluate(self, corpus, split, convention, Path(report) if report else None, overwrite)
+
+    def clips_of(self, sources: Iterable[str | Path], **options: Unpack[InputOptions]) -> list[Clip]:
+        template = clip_template(**options)
+        if self.reads_symbols:
+            return [self._symbol_clip(str(source)) for source in sources]
+        wants_keypoints = "pose" in self.tokenizer.columns
+        clips = [clip_of(source, template, wants_keypoints) for source in sources]
+        if self.config.from_poses and any(clip.video for clip in clips):
+            log.warning(
+                "This model was trained on pose files, and videos go through signtok's tracker. Unless "
+                "'signtok track' made those files, give it poses from the program that did."
+            )
+        if wants_keypoints and not self.config.from_poses and any(map(lacks_picture_size, clips[:1])):
+            log.warning(
+                "These keypoints are fractions of a picture, which is taken to be square. "
+                "This model was trained on videos, so give the picture's size, as in --layout 1280x720."
+            )
+        return clips
+
+    def _symbol_clip(self, symbols: str) -> Clip:
+        assert self.ensemble.source.symbols is not None
+        known, column = self.ensemble.source.symbols.units, self.config.settings.tokenizers[0].column.lower()
+        if set(known).isdisjoint(tidy(symbols).split()):
+            raise SigntokError(
+                f"This model translates '{column}' symbols, and knows none in '{symbols}'. "
+                f'Give them in quotes, as in "{" ".join(known[:3])}".'
+            )
+        return Clip(id=symbols, columns={column: tidy(symbols)})
 
 
 @folder_stamps_held()
@@ -30,7 +95,7 @@ def train(
     Returns the dev scores and `resumed_from_step`.
     """
     asked = read_settings(config, settings, None if minutes is None else {"training.minutes": minutes})
-    from signtok.training.run import train_model  # Translating should not wait for this import.
+    from signtok.training.train import train_model  # Translating should not wait for this import.
 
     first = None if base is None else load(base, device=asked.training.device)
     return train_model(corpus, Path(out), asked, overwrite, first, config)

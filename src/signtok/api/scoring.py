@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from signtok.core.corpus_source import CorpusLike, CorpusSource
 from signtok.core.problems import Problems
-from signtok.core.source import CorpusLike, CorpusSource
 from signtok.corpora import read_corpus, read_hypotheses, select_split
 from signtok.corpora.corpus import survey_corpus
 from signtok.corpora.seen import copied_from_training, require_unseen

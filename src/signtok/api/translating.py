@@ -2,20 +2,25 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, Unpack
 
+from signtok.api.models import Model
 from signtok.api.names import output_names
 from signtok.core.errors import SigntokError, suggest
 from signtok.core.files import PICTURES
+from signtok.core.messages import progress
 from signtok.core.outputs import atomic_write, check_outputs
 from signtok.core.records import Clip
-from signtok.core.report import progress
 from signtok.core.stamps import folder_stamps_held
 from signtok.core.translation import Translation
 from signtok.corpora.disk import SIGNING
-from signtok.corpora.inputs import BoxLike, Time, expanded
-from signtok.model.model import Model
-from signtok.model.transcripts import Transcript, transcript_by_cues, transcripts_by_pauses, whole_transcripts
+from signtok.corpora.inputs import InputOptions, expanded
+from signtok.segmentation.transcripts import (
+    Transcript,
+    transcript_by_cues,
+    transcripts_by_pauses,
+    whole_transcripts,
+)
 from signtok.subtitles.write import srt_lines, text_lines, vtt_lines
 
 FORMATS = ("text", "srt", "vtt", "eaf")
@@ -34,11 +39,7 @@ def translate(
     cuts: str | Path = "pauses",
     tier: str | None = None,
     pause: float | None = None,
-    start: Time = None,
-    end: Time = None,
-    box: BoxLike = None,
-    rate: float | None = None,
-    layout: str | None = None,
+    **options: Unpack[InputOptions],
 ) -> list[Translation]:
     """One translation for each sentence of the inputs.
 
@@ -48,7 +49,7 @@ def translate(
     out = Path(out) if isinstance(out, str) else out
     format = choose_format(format, out)
     model = model if isinstance(model, Model) else Model.load(model)
-    clips = model.clips_of(_sources(model, inputs), start, end, box, rate, layout)
+    clips = model.clips_of(_sources(model, inputs), **options)
     if not model.reads_recordings and (format != "text" or cuts not in ("pauses", "none")):
         raise SigntokError(
             "This model reads symbols or arrays, which have no times. Leave out --format and --cuts."

@@ -5,10 +5,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from signtok.cli import check, commands, grid, handshape  # noqa: F401 (each adds its commands to the app)
+from signtok.cli import check, commands, grid, handshapes  # noqa: F401 (each adds its commands to the app)
 from signtok.cli.options import app
 from signtok.core.errors import SigntokError
-from signtok.core.threads import quiet_threads
+from signtok.core.process import quiet_threads
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -10,8 +10,8 @@ from cyclopts import Parameter
 import signtok
 from signtok.cli import show
 from signtok.cli.options import Corpus, Json, Layout, Rate, app
+from signtok.core.corpus_source import CorpusSource
 from signtok.core.errors import SigntokError
-from signtok.core.source import CorpusSource
 
 
 @Parameter(name="*", group="Reading the corpus")

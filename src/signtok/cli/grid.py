@@ -68,7 +68,7 @@ def _tables(summary: dict[str, Any]) -> str:
 
 
 def _needs(summary: dict[str, Any]) -> str:
-    from signtok.core.report import duration_text
+    from signtok.core.messages import duration_text
 
     lines, width = [], max(len(row["name"]) for row in summary["rows"])
     for row in summary["rows"]:

@@ -41,6 +41,6 @@ Out = Annotated[Path, Parameter(name=["--out", "-o"], help="The folder to write 
 
 
 def settings_of(assignments: list[str] | None) -> dict[str, Any]:
-    from signtok.core.config import parse_assignments  # Not for --help to wait for.
+    from signtok.config.reading import parse_assignments  # Not for --help to wait for.
 
     return parse_assignments(assignments or [])

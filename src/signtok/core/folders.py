@@ -18,11 +18,11 @@ def files_in(folder: Path, patterns: Sequence[str]) -> list[Path]:
 
 
 @contextmanager
-def opened_card(
-    folder: Path, card: str, newest: int, command: str, *faults: type[Exception]
+def opened_config(
+    folder: Path, name: str, newest: int, command: str, *faults: type[Exception]
 ) -> Iterator[dict[str, Any]]:
-    """The fields of a folder's card. What goes wrong in the block is reported as damage to the folder."""
-    path = located(folder, card)
+    """The fields of a folder's config. What goes wrong in the block is reported as damage to the folder."""
+    path = located(folder, name)
     if not path.exists():
         raise SigntokError(
             f"{folder} holds no finished model. Name the folder that 'signtok {command} -o' wrote, "

@@ -66,14 +66,14 @@ def write_json(path: Path, value: object, *, overwrite: bool = False, sync: bool
 
 
 @contextmanager
-def atomic_files(folder: Path, card: str, scratch: Path) -> Iterator[Path]:
+def atomic_files(folder: Path, marker: str, scratch: Path) -> Iterator[Path]:
     """Yield `scratch`, whose files replace their namesakes in `folder` all together if the block succeeds.
 
     The folder itself cannot be swapped, since it may hold the user's files or be a mount point. Instead one
     rename makes the new files count, and `located` finds those that a kill kept from moving on.
-    `card` is the file that marks the folder as finished.
+    `marker` is the file that marks the folder as finished.
     """
-    _move_in(folder, card)
+    _move_in(folder, marker)
     shutil.rmtree(scratch, ignore_errors=True)
     try:
         yield scratch
@@ -82,7 +82,7 @@ def atomic_files(folder: Path, card: str, scratch: Path) -> Iterator[Path]:
         _move(scratch, folder / INCOMING)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-    _move_in(folder, card)
+    _move_in(folder, marker)
 
 
 def located(folder: Path, name: str) -> Path:
@@ -91,12 +91,12 @@ def located(folder: Path, name: str) -> Path:
     return incoming if os.path.lexists(incoming) else folder / name
 
 
-def _move_in(folder: Path, card: str) -> None:
+def _move_in(folder: Path, marker: str) -> None:
     incoming = folder / INCOMING
-    if (incoming / card).exists():
-        # Without a card, nothing can take a mix of old and new files for a finished whole.
-        (folder / card).unlink(missing_ok=True)
-        for file in sorted(incoming.iterdir(), key=lambda file: file.name == card):
+    if (incoming / marker).exists():
+        # Without a marker, nothing can take a mix of old and new files for a finished whole.
+        (folder / marker).unlink(missing_ok=True)
+        for file in sorted(incoming.iterdir(), key=lambda file: file.name == marker):
             _move(file, folder / file.name)
     with suppress(FileNotFoundError):
         incoming.rmdir()

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from signtok.core.errors import SigntokError, raise_all
-from signtok.core.report import log
+from signtok.core.messages import log
 
-MOST_REPEATS = 5
+MAX_REPEATS = 5
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class Problems(list[Problem]):
 
 def some_of(names: Sequence[object]) -> str:
     """Such as "a, b, c, d, e and 7 more"."""
-    rest = len(names) - MOST_REPEATS
-    return ", ".join(map(str, names[:MOST_REPEATS])) + (f" and {rest} more" if rest > 0 else "")
+    rest = len(names) - MAX_REPEATS
+    return ", ".join(map(str, names[:MAX_REPEATS])) + (f" and {rest} more" if rest > 0 else "")
 
 
 def _merged(problems: Iterable[Problem]) -> list[Problem]:
@@ -58,5 +58,5 @@ def _merged(problems: Iterable[Problem]) -> list[Problem]:
     shown = []
     for (level, message), group in alike.items():
         where = f"{group[0].where}, and {len(group) - 1} more"
-        shown += group if len(group) <= MOST_REPEATS else [Problem(level, where, message)]
+        shown += group if len(group) <= MAX_REPEATS else [Problem(level, where, message)]
     return shown

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from signtok.core.problems import MOST_REPEATS
+from signtok.core.messages import log
+from signtok.core.problems import MAX_REPEATS
 from signtok.core.records import Box, Clip
-from signtok.core.report import log
 
 INTERVAL = 0.2  # Seconds between two looks at a person.
 SURE_LOOKS = 3  # Of the last four. Fewer are a twitch.
@@ -90,7 +90,7 @@ def several_signers(clip: Clip, boxes: Sequence[Box], in_turn: bool = False) -> 
 
 def warn_of_signers(clips: Sequence[Clip], signers: Sequence[Sequence[Box]]) -> None:
     shared = [(clip, boxes) for clip, boxes in zip(clips, signers, strict=True) if boxes]
-    for clip, boxes in shared[:MOST_REPEATS]:
+    for clip, boxes in shared[:MAX_REPEATS]:
         log.warning("%s", clip.problem(several_signers(clip, boxes)))
-    if rest := [clip.id for clip, _ in shared[MOST_REPEATS:]]:
+    if rest := [clip.id for clip, _ in shared[MAX_REPEATS:]]:
         log.warning("Several people also sign in %d more clips, such as %s.", len(rest), rest[0])

@@ -11,7 +11,7 @@ from signtok.core.records import Box
 SIGNER_FRAMES = 3  # A hand in fewer frames than this, or than a third of a short clip, is a fluke.
 
 Parts = dict[str, np.ndarray]
-"""A clip's values by span: (steps, points, 4) for points, (steps, size) for features."""
+"""A clip's values by span: (time, points, 4) for points, (time, size) for features."""
 
 
 class Array(Protocol):
@@ -65,7 +65,7 @@ class Tokens:
 
     @property
     def values(self) -> np.ndarray:
-        """(steps, channels), float16; (steps,), strings, for symbols; (steps, size, size, 3) for pixels."""
+        """(time, channels), float16; (time,), strings, for symbols; (time, size, size, 3) for pixels."""
         return np.asarray(self.array)
 
     def parts(self) -> Parts:
@@ -102,7 +102,7 @@ def mirror(parts: Parts, spans: Sequence[Span]) -> Parts:
 
 
 def hand_activity(hand: np.ndarray) -> float:
-    """How much a hand (steps, points, 4) is seen and moves; the dominant hand has more."""
+    """How much a hand (time, points, 4) is seen and moves; the dominant hand has more."""
     seen = hand[:, :, 3].max(axis=1) > 0.5
     travel = np.abs(np.diff(hand[:, :, :2], axis=0)).mean(axis=(1, 2))
     return float(travel[seen[1:] & seen[:-1]].sum() + 0.01 * seen.sum())

@@ -10,20 +10,20 @@ from signtok.core.errors import SigntokError
 HRNET_POINTS = 133
 
 
-def map_array(path: Path, most_bytes: int = limits.ARRAY_BYTES) -> np.ndarray:
+def map_array(path: Path, max_bytes: int = limits.ARRAY_BYTES) -> np.ndarray:
     """Numbers, which are never unpickled."""
     try:
         array = np.lib.format.open_memmap(path, mode="r")
     except Exception as error:  # NumPy's header parser fails in many ways.
         raise SigntokError(f"{path} is not a .npy array of numbers. Write it with numpy.save.") from error
-    limits.check_bytes(path, most_bytes, "Save one array for each clip.")
+    limits.check_bytes(path, max_bytes, "Save one array for each clip.")
     if not array.ndim or not array.size or array.dtype.kind not in "fiub":
         raise _not_steps(path, array)
     return array
 
 
 def open_array(path: Path) -> np.ndarray:
-    """(steps, ...)."""
+    """(time, ...)."""
     if (array := map_array(path)).ndim < 2:
         raise _not_steps(path, array)
     return array

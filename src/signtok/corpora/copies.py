@@ -16,7 +16,7 @@ from signtok.store import Store
 
 DIGITS = 16  # Of a hash. Among a million clips, two share these by a chance of one in thirty million.
 WINDOW_SECONDS = 30
-MOST_WINDOWS = 20
+MAX_WINDOWS = 20
 
 
 class Footage(NamedTuple):
@@ -97,7 +97,7 @@ def _size(path: Path) -> int:
 def _windows_of(footage: Footage) -> range:
     """Empty for footage that is long, or has no end."""
     windows = range(int(footage.start // WINDOW_SECONDS), int((footage.end or 0) // WINDOW_SECONDS) + 1)
-    return windows if footage.end and len(windows) <= MOST_WINDOWS else range(0)
+    return windows if footage.end and len(windows) <= MAX_WINDOWS else range(0)
 
 
 def _are_apart(one: Box, other: Box) -> bool:

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from signtok.core.files import digest
+from signtok.core.messages import log
 from signtok.core.records import Clip
-from signtok.core.report import log
 from signtok.corpora.copies import find_copies
 
-HELD_OUT, MOST_HELD_OUT = 0.1, 1000  # Each of dev and test: a share of the clips, and a number.
-LARGEST_SHARE = 0.25  # That is withheld for the sake of whole signers.
+HELD_OUT, MAX_HELD_OUT = 0.1, 1000  # Each of dev and test: a share of the clips, and a number.
+MAX_SHARE = 0.25  # That is withheld for the sake of whole signers.
 TRIES = 50
 
 Group = list[Clip]
@@ -27,10 +27,10 @@ def assign_splits(
     Row order plays no part.
     """
     splits = {clip.id: "train" for clip in clips}
-    each = min(round(HELD_OUT * len(clips) - 0.01), MOST_HELD_OUT)
+    each = min(round(HELD_OUT * len(clips) - 0.01), MAX_HELD_OUT)
     if not each:
         return splits
-    most = max(1, int(LARGEST_SHARE * len(clips)))
+    most = max(1, int(MAX_SHARE * len(clips)))
 
     def free(groups: Iterable[Group]) -> list[Group]:
         return [group for group in groups if not any(clip.id in trained for clip in group)]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from signtok.core import limits
-from signtok.core.decoding import noting_guesses
 from signtok.core.errors import SigntokError, raise_all
 from signtok.core.records import Clip
+from signtok.core.text_files import noting_guesses
 from signtok.corpora.delimited import glance
 from signtok.corpora.header import Columns, column_name, tidy
 from signtok.corpora.json_records import JSON

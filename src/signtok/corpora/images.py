@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from signtok.core.decoding import noting_guesses, read_text
 from signtok.core.errors import SigntokError, raise_all
 from signtok.core.files import PICTURES, file_digest
+from signtok.core.messages import log
 from signtok.core.problems import Problems
-from signtok.core.report import log
+from signtok.core.text_files import noting_guesses, read_text
 from signtok.corpora.copies import DIGITS
 from signtok.corpora.disk import locate, walk
 from signtok.corpora.formats import TABLES

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypedDict, Unpack
 
 from signtok.core.errors import SigntokError
 from signtok.core.records import Box, Clip
@@ -12,8 +13,15 @@ from signtok.core.timing import checked_rate, parse_time
 from signtok.corpora.disk import kind_of
 from signtok.corpora.keypoints.layout import Layout
 
-Time = float | str | None
-BoxLike = str | Sequence[float] | None
+
+class InputOptions(TypedDict, total=False):
+    """Which part of an input to read, and what it does not say about itself."""
+
+    start: float | str | None
+    end: float | str | None
+    box: str | Sequence[float] | None
+    rate: float | None
+    layout: str | None
 
 
 def expanded(sources: str | Path | Iterable[str | Path]) -> list[str | Path]:
@@ -25,35 +33,31 @@ def expanded(sources: str | Path | Iterable[str | Path]) -> list[str | Path]:
     return found
 
 
-def clip_of(
-    source: str | Path,
-    start: Time = None,
-    end: Time = None,
-    box: BoxLike = None,
-    rate: float | None = None,
-    layout: str | None = None,
-    wants_keypoints: bool = False,
-) -> Clip:
+def clip_template(**options: Unpack[InputOptions]) -> Clip:
+    """A clip that has the checked options, and no signing yet."""
+    if unknown := options.keys() - InputOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
+    times, box = (options.get("start"), options.get("end")), options.get("box")
+    start, end = (None if time is None else parse_time(str(time)) for time in times)
+    if end is not None and end <= (start or 0):
+        raise SigntokError(
+            f"The end ({end:g} s) is not after the start ({start or 0:g} s). Correct the times."
+        )
+    box = None if box is None else Box.parse(box if isinstance(box, str) else ",".join(map(str, box)))
+    rate = checked_rate(options.get("rate"))
+    return Clip(id="", start=start, end=end, box=box, rate=rate, layout=options.get("layout"))
+
+
+def clip_of(source: str | Path, template: Clip, wants_keypoints: bool = False) -> Clip:
     """Keypoints, a .npy array, or else a video or folder of frames.
 
     An array is keypoints too if it has HRNet's shape or a layout, or if those are wanted.
     """
     path = Path(source)
-    first, last = (None if time is None else parse_time(str(time)) for time in (start, end))
-    if last is not None and last <= (first or 0):
-        raise SigntokError(
-            f"The end ({last:g} s) is not after the start ({first or 0:g} s). Correct the times."
-        )
-    clip = Clip(
-        id=str(source),
-        features=path if path.suffix.lower() == ".npy" else None,  # HRNet's points can also be features.
-        start=first,
-        end=last,
-        box=None if box is None else Box.parse(box if isinstance(box, str) else ",".join(map(str, box))),
-        rate=checked_rate(rate),
-    )
-    kind = "pose" if clip.features and (layout or wants_keypoints) else kind_of(path)
-    return with_layout(clip.with_file(kind, path), layout)
+    features = path if path.suffix.lower() == ".npy" else None  # HRNet's points can also be features.
+    kind = "pose" if features and (template.layout or wants_keypoints) else kind_of(path)
+    clip = replace(template, id=str(source), features=features, layout=None)
+    return with_layout(clip.with_file(kind, path), template.layout)
 
 
 def with_layout(clip: Clip, layout: str | None) -> Clip:

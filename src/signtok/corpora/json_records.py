@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from signtok.core import limits
-from signtok.core.decoding import read_text
 from signtok.core.errors import SigntokError
+from signtok.core.text_files import read_text
 
 JSON = (".json", ".jsonl", ".ndjson")
 JSON_BYTES = 32_000_000

@@ -9,7 +9,7 @@ import numpy as np
 from signtok.core.pose import SHOULDERS
 from signtok.core.records import Box
 from signtok.core.signers import INTERVAL, Person, busiest, signer_boxes
-from signtok.corpora.keypoints.source import FARTHEST, HANDS, MOST_PEOPLE, WRISTS, in_fractions
+from signtok.corpora.keypoints.source import FARTHEST, HANDS, MAX_PEOPLE, WRISTS, in_fractions
 
 STEADY = slice(max(SHOULDERS) + 1)  # Head and shoulders, which stay put while the arms move.
 MOVED = 0.05  # Shoulder widths between two looks, for the mean of a hand's points.
@@ -80,7 +80,7 @@ def _people(frames: Sequence[np.ndarray], box: Box | None) -> list[_Figure]:
             free = (person for person in people if at not in person.frames)
             person = min(free, key=lambda person: math.dist(place, person.place), default=None)
             if person is None or math.dist(place, person.place) > size / 2:
-                if len(people) == MOST_PEOPLE:
+                if len(people) == MAX_PEOPLE:
                     continue
                 people.append(person := _Figure(place, 0.0, place=place))
             person.place, person.frames[at] = place, points

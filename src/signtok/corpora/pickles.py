@@ -17,10 +17,10 @@ from signtok.corpora.splits import split_in_name
 from signtok.corpora.unpickle import FAULTS, PickledArray, read_pickle, unreadable
 from signtok.store import Store
 
-RECIPE = 1  # Raise it with any change to what is kept of a pickle.
+VERSION = 1  # Raise it with any change to what is kept of a pickle.
 TEXT_FIELDS = ("name", "text", "gloss", "signer", "video_path", "label_char", "label_gloss")
 ARRAY_FIELDS = ("keypoints", "keypoint", "sign")
-LONGEST_TEXT = 100_000
+MAX_TEXT_LENGTH = 100_000
 PLACEHOLDERS = "{} holds no features: its 'sign' arrays are placeholders, empty or one repeated value."
 
 
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
 def read_entries(path: Path) -> list[Entry]:
     """A pickle is unpacked into the store once, since its arrays cannot be read one by one."""
     store = Store()
-    key = digest("pickle", RECIPE, store.content_hash(path))
+    key = digest("pickle", VERSION, store.content_hash(path))
     if index := store.get("unpacked", key):
         entries = [Entry(*entry) for entry in index.facts["entries"]]
         if all(store.get("unpacked", entry.key) for entry in entries if entry.key):
@@ -111,8 +111,8 @@ def _text(value: Any) -> str:
     words = value if isinstance(value, list | tuple) else [] if value is None else [value]
     if not all(isinstance(word, str | int) for word in words):
         raise ValueError("a name, sentence or gloss is not text")
-    if len(words) > LONGEST_TEXT or sum(len(str(word)) for word in words) > LONGEST_TEXT:
-        raise ValueError(f"a name, sentence or gloss is past the limit of {LONGEST_TEXT:,} characters")
+    if len(words) > MAX_TEXT_LENGTH or sum(len(str(word)) for word in words) > MAX_TEXT_LENGTH:
+        raise ValueError(f"a name, sentence or gloss is past the limit of {MAX_TEXT_LENGTH:,} characters")
     return (
         " ".join(map(str, words)).encode().decode()
     )  # Fails on halves of characters, which cannot be saved.

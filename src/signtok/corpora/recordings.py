@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
+from signtok.core.corpus_source import CorpusSource
 from signtok.core.errors import SigntokError
+from signtok.core.messages import log
 from signtok.core.problems import Problems
-from signtok.core.report import log
-from signtok.core.source import CorpusSource
 from signtok.corpora.disk import KINDS, locate, walk
 from signtok.corpora.signing import Index, only
 from signtok.subtitles.cameras import cameras_of, has_several_signers, shows_another

@@ -9,9 +9,9 @@ from pydantic import BaseModel, ValidationError
 
 from signtok.core.errors import SigntokError
 from signtok.core.folders import SEEN
+from signtok.core.messages import log
 from signtok.core.outputs import atomic_write, located
 from signtok.core.records import Clip
-from signtok.core.report import log
 from signtok.corpora.copies import Footage, FootageIndex, find_copies
 from signtok.corpora.splits import SPLITS, select_split
 

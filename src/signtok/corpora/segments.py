@@ -8,17 +8,17 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from signtok.core.cue import Cue
+from signtok.core.corpus_source import CorpusSource
 from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems, some_of
 from signtok.core.records import Clip
-from signtok.core.source import CorpusSource
 from signtok.core.translation import without_marks
 from signtok.corpora.disk import kind_of
 from signtok.corpora.recordings import Recordings
 from signtok.corpora.rows import timed_name
 from signtok.corpora.signing import annotated
 from signtok.corpora.splits import SPLITS, split_name
+from signtok.subtitles.cue import Cue
 from signtok.subtitles.read_elan import ElanFile
 from signtok.subtitles.read_subtitles import read_subtitles
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from signtok.core import limits
-from signtok.core.decoding import read_text
 from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems
+from signtok.core.text_files import read_text
 from signtok.corpora.delimited import DELIMITERS, Records, glance, split_rows
 from signtok.corpora.header import Columns, column_name
 from signtok.corpora.json_records import JSON, read_records

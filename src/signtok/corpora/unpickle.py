@@ -21,11 +21,11 @@ from signtok.core import limits
 from signtok.core.errors import SigntokError
 
 SPILLED_FROM = 2048  # Bytes.
-LONGEST_LINE = 200
+MAX_LINE_LENGTH = 200
 DEEPEST = 100
 # Each instruction takes some effort, in proportion to its time and memory. Long texts and arrays earn more
 # of it, so a corpus can be large, while a file of nothing but small objects is refused soon.
-MOST_EFFORT, MOST_EARNED = 6_000_000, 300
+MAX_EFFORT, MAX_EARNED = 6_000_000, 300
 EFFORT_BYTES = 20  # Of memory, roughly.
 SHORT, CONTENT_COST = 16, 5  # Shorter texts earn nothing, and each is held only once.
 # What a damaged file raises, in gzip, NumPy or on the stack.
@@ -114,15 +114,15 @@ def is_pickle(path: Path) -> bool:
     return start == b"\x1f\x8b" or start in (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 
 
-def read_pickle(path: Path, spill: IO[bytes], most_bytes: int) -> Any:
+def read_pickle(path: Path, spill: IO[bytes], max_bytes: int) -> Any:
     """Lists, dicts, text, numbers and `PickledArray`s. Those need `spill` to stay open."""
     with path.open("rb") as file:
         is_packed = file.read(2) == b"\x1f\x8b"
-    limits.check_bytes(path, most_bytes, "Split it.")
+    limits.check_bytes(path, max_bytes, "Split it.")
     # gzip's own reading of single bytes is slow.
     with io.BufferedReader(gzip.open(path)) if is_packed else path.open("rb") as stream:
         try:
-            value = _Machine(stream, most_bytes, spill).run()
+            value = _Machine(stream, max_bytes, spill).run()
             stream.read(1)  # gzip compares its checksum only at the end.
         except FAULTS as error:
             raise unreadable(path, error) from error
@@ -137,8 +137,8 @@ def unreadable(path: Path, reason: object) -> SigntokError:
 
 
 class _Machine:
-    def __init__(self, stream: IO[bytes], most_bytes: int, spill: IO[bytes] | None = None) -> None:
-        self.stream, self.spill, self.most_bytes = stream, spill, most_bytes
+    def __init__(self, stream: IO[bytes], max_bytes: int, spill: IO[bytes] | None = None) -> None:
+        self.stream, self.spill, self.max_bytes = stream, spill, max_bytes
         self.stack: list[Any] = []
         self.below_marks: list[list[Any]] = []
         self.words: dict[bytes, str] = {}
@@ -168,14 +168,14 @@ class _Machine:
                 self.stack.append(number)
             elif kind in ("text", "bytes"):
                 self.stack.append(self._content(kind, number))
-                effort, earned = effort + CONTENT_COST, earned + min(max(number - SHORT, 0) // 2, MOST_EARNED)
+                effort, earned = effort + CONTENT_COST, earned + min(max(number - SHORT, 0) // 2, MAX_EARNED)
                 self._check_memory(effort)
             elif kind == "stop":
                 self._check_memory(effort)
                 return self.stack.pop()
             else:
                 self._follow(kind, code, number)
-            if effort > MOST_EFFORT + earned:
+            if effort > MAX_EFFORT + earned:
                 raise ValueError("past the limit for small objects, of about a million")
 
     def _follow(self, kind: str, code: bytes, number: int) -> None:
@@ -237,15 +237,15 @@ class _Machine:
 
     def _read(self, size: int) -> bytes:
         self.unpacked += size
-        if size > limits.ARRAY_BYTES or self.unpacked > self.most_bytes:
+        if size > limits.ARRAY_BYTES or self.unpacked > self.max_bytes:
             raise ValueError(
-                f"past the limit of {min(limits.ARRAY_BYTES, self.most_bytes) / 1e6:g} MB for one value, "
-                f"or {self.most_bytes / 1e9:g} GB in all"
+                f"past the limit of {min(limits.ARRAY_BYTES, self.max_bytes) / 1e6:g} MB for one value, "
+                f"or {self.max_bytes / 1e9:g} GB in all"
             )
         return self.stream.read(size)
 
     def _line(self) -> str:
-        return self.stream.readline(LONGEST_LINE).decode().removesuffix("\n")
+        return self.stream.readline(MAX_LINE_LENGTH).decode().removesuffix("\n")
 
     def _check_memory(self, effort: int) -> None:
         if self.memory + effort * EFFORT_BYTES > limits.PICKLE_MEMORY:

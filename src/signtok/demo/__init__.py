@@ -10,12 +10,12 @@ import numpy as np
 
 from signtok.api.models import load, train
 from signtok.core.errors import SigntokError
+from signtok.core.messages import log
 from signtok.core.outputs import atomic_write
-from signtok.core.report import log
+from signtok.demo.drawing import FPS, perform
 from signtok.demo.language import Sentence, all_sentences
-from signtok.demo.signing import FPS, perform
-from signtok.engine.workers import core_count, run_in_threads
 from signtok.media import write_video
+from signtok.parallel.workers import core_count, run_in_threads
 
 SPLITS = {"train": 240, "dev": 30, "test": 50}
 MARKER = "README.txt"

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from signtok.core.errors import SigntokError
 from signtok.core.files import digest
+from signtok.core.messages import progress
 from signtok.core.records import Clip
-from signtok.core.report import progress
 from signtok.corpora import read_corpus
 from signtok.corpora.images import image_hashes, is_image_set, read_images
-from signtok.engine.workers import core_count, run_in_threads
+from signtok.parallel.workers import core_count, run_in_threads
 from signtok.store import Store
 
 

@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from signtok.core.config import read_into, read_settings
+from signtok.backbones.backbone import native_size
+from signtok.config.reading import read_into, read_settings
+from signtok.config.settings import HandshapeSettings, TokenizerSettings
 from signtok.core.errors import SigntokError
 from signtok.core.records import Clip
-from signtok.core.settings import HandshapeSettings, TokenizerSettings
 from signtok.corpora.images import read_images
-from signtok.engine.workers import core_count
 from signtok.experiments.jobs import Job, StepJob
 from signtok.handshape.fitting import plan_budget
 from signtok.handshape.patches import SECONDS_AN_IMAGE
 from signtok.media import probe
-from signtok.networks.backbones import native_size
+from signtok.parallel.workers import core_count
 from signtok.tokenizers.cnn import SECONDS_A_PIXEL
-from signtok.tokenizers.settle import BACKBONES
+from signtok.tokenizers.resolve import BACKBONES
 from signtok.tracking.tracks import SECONDS_A_FRAME
 from signtok.training.defaults import useful_epochs
 

@@ -7,21 +7,21 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from signtok.core.config import merge
+from signtok.config.reading import merge
+from signtok.core.corpus_source import CorpusLike, CorpusSource
 from signtok.core.errors import SigntokError, suggest
+from signtok.core.messages import log
 from signtok.core.outputs import check_outputs
-from signtok.core.report import log
-from signtok.core.source import CorpusLike, CorpusSource
 from signtok.corpora import corpus_files, select_split
-from signtok.engine.cluster import on_cluster
-from signtok.engine.workers import run_each
 from signtok.experiments.contents import Contents
 from signtok.experiments.estimate import Estimator
+from signtok.experiments.expansion import STEP_SETTINGS, Layout
 from signtok.experiments.jobs import Job, Result
-from signtok.experiments.layout import STEP_SETTINGS, Layout
 from signtok.experiments.recipe import Mode, read_recipe
 from signtok.experiments.report import REPORTS, write_report
 from signtok.experiments.summary import summarize
+from signtok.parallel.cluster import on_cluster
+from signtok.parallel.workers import run_each
 from signtok.runtime.weights import weights_folder
 from signtok.store import Store
 

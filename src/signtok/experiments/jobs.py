@@ -12,14 +12,14 @@ from typing import Any
 
 from signtok.api.handshapes import handshape_evaluate, handshape_refine, handshape_train
 from signtok.api.models import load, train
-from signtok.core import handshape
-from signtok.core.config import Tree, read_settings
+from signtok.backbones import handshape_folder
+from signtok.config.reading import Tree, read_settings
+from signtok.core.corpus_source import CorpusSource
 from signtok.core.errors import SigntokError
+from signtok.core.messages import log
 from signtok.core.outputs import located, write_json
-from signtok.core.report import log
-from signtok.core.source import CorpusSource
 from signtok.experiments.recipe import Step
-from signtok.model.folder import CARD
+from signtok.model.folder import CONFIG
 from signtok.training.data import prepare_data
 
 Result = dict[str, Any]
@@ -94,7 +94,7 @@ class StepJob(Job):
 
     def _work(self) -> Result:
         step = self.step
-        if not located(self.network, handshape.CARD).is_file():
+        if not located(self.network, handshape_folder.CONFIG).is_file():
             with self._timed("training"):
                 if step.refine:
                     handshape_refine(
@@ -119,7 +119,7 @@ class RowJob(Job):
 
     def _work(self) -> Result:
         model = self.folder / "model"
-        if not located(model, CARD).is_file():
+        if not located(model, CONFIG).is_file():
             with self._timed("tokenizing"):
                 prepare_data(self.corpus, read_settings(None, self.settings))
             with self._timed("training"):

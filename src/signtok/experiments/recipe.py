@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
-from signtok.core.config import Tree, merge, read_yaml
+from signtok.config.reading import Tree, merge, read_yaml
+from signtok.config.settings import Section
 from signtok.core.errors import SigntokError, raise_all, suggest
-from signtok.core.settings import Section
 from signtok.metrics import Convention
 
 CORPUS = "corpus"  # An input that every recipe has.

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from signtok.core.messages import duration_text
 from signtok.core.outputs import atomic_write
-from signtok.core.report import duration_text
 from signtok.core.score_names import SCORE_NAMES
-from signtok.engine.curves import draw_curves
+from signtok.evaluation.pages import Html, table, tag, write_page
 from signtok.experiments.recipe import BLIND
 from signtok.experiments.summary import SCORES
-from signtok.model.pages import Html, table, tag, write_page
 from signtok.subtitles.write import as_cell
+from signtok.trainer.curves import draw_curves
 
 REPORTS = ("results.md", "results.csv", "results.html")
 

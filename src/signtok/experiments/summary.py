@@ -8,8 +8,8 @@ import numpy as np
 
 from signtok.corpora import select_split
 from signtok.corpora.seen import require_unseen
+from signtok.experiments.expansion import Layout
 from signtok.experiments.jobs import Job, Result
-from signtok.experiments.layout import Layout
 from signtok.experiments.recipe import BLIND, Entry, Row
 from signtok.metrics import blind_guess
 from signtok.metrics.measures import measures_of

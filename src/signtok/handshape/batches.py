@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from signtok.core.settings import HandshapeSettings
-from signtok.engine.workers import core_count
+from signtok.config.settings import HandshapeSettings
 from signtok.handshape.patches import Patches
+from signtok.parallel.workers import core_count
 from signtok.tracking.regions import rotation
 
 Batch = TypeVar("Batch")

@@ -11,9 +11,9 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from signtok.core.errors import SigntokError
+from signtok.core.messages import log
 from signtok.core.outputs import atomic_write, check_outputs
 from signtok.core.records import Clip
-from signtok.core.report import log
 from signtok.corpora.images import JUNK, HandImage, image_hashes, read_images
 from signtok.corpora.seen import SeenClips, clips_to_score, flatters, read_seen, require_unseen
 from signtok.corpora.splits import split_name
@@ -23,7 +23,7 @@ from signtok.handshape.sets import class_numbers
 from signtok.handshape.task import log_probabilities, top_scores
 
 MISTAKES, COLUMNS = 24, 6
-MOST_PLOTTED = 120  # Classes.
+MAX_PLOTTED = 120  # Classes.
 
 
 def evaluate_handshapes(folder: Path, path: Path, split: str, out: Path, overwrite: bool) -> dict[str, Any]:
@@ -31,9 +31,9 @@ def evaluate_handshapes(folder: Path, path: Path, split: str, out: Path, overwri
     files = {name: out / f"{name}.png" for name in ("confusion", "mistakes")}
     check_outputs(files.values(), (image.path for image in every), overwrite)
     split = split_name(split)
-    seen = SeenClips.parse(read_seen(folder, network.card.format, {}), folder)
+    seen = SeenClips.parse(read_seen(folder, network.config.format, {}), folder)
     images, hashes, seen_count = _unseen(every, split, path, seen)
-    names = network.card.classes[0]
+    names = network.config.classes[0]
     labels = class_numbers(images, names)
     unknown = sorted({image.label for image, label in zip(images, labels, strict=True) if label < 0})
     if (labels < 0).all():
@@ -91,7 +91,7 @@ def _confusion(scores: np.ndarray, labels: np.ndarray, names: Sequence[str]) -> 
     truths, guesses = labels[known], scores[known].argmax(axis=1)
     shown = np.sort(
         np.argsort(-np.bincount([*truths, *guesses]), kind="stable")[
-            : min(len({*truths, *guesses}), MOST_PLOTTED)
+            : min(len({*truths, *guesses}), MAX_PLOTTED)
         ]
     )
     counts = np.zeros((len(names), len(names)))

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import torch
 
-from signtok.core.config import with_defaults
+from signtok.backbones.backbone import RANDOM, Backbone, backbone_file, check_supplied, native_size
+from signtok.backbones.handshape_folder import HandshapeConfig
+from signtok.config.reading import with_defaults
+from signtok.config.settings import HandshapeSettings
 from signtok.core.files import file_digest
-from signtok.core.handshape import HandshapeCard
-from signtok.core.settings import HandshapeSettings
 from signtok.corpora.seen import SeenClips
-from signtok.engine.loop import Budget, Status, Trainer
-from signtok.engine.showing import shown
-from signtok.engine.team import join_team
 from signtok.handshape.network import HandshapeNetwork
 from signtok.handshape.task import HandshapeTask
-from signtok.networks.backbones import RANDOM, Backbone, backbone_file, check_supplied, native_size
 from signtok.runtime.devices import choose_device
+from signtok.trainer.distributed import init_distributed
+from signtok.trainer.loop import Budget, Status, Trainer
+from signtok.trainer.showing import shown
 
 EPOCHS, STEPS = 6, (150, 20_000)  # The default length of a run, and its limits.
 SETUP_SHARE = 0.02
@@ -52,15 +52,15 @@ def first_network(
 ) -> HandshapeNetwork:
     assert settings.size is not None
     device = choose_device(settings.training.device)
-    join_team(device)
-    # The card is for others to read, and a path on this machine is not.
+    init_distributed(device)
+    # The config is for others to read, and a path on this machine is not.
     kept = settings.model_copy(update={"weights": settings.weights and Path(settings.weights).name})
-    card = HandshapeCard(settings=kept, size=settings.size, classes=classes)
-    weights = backbone_file(settings.backbone, card.size, settings.weights)
+    config = HandshapeConfig(settings=kept, size=settings.size, classes=classes)
+    weights = backbone_file(settings.backbone, config.size, settings.weights)
     torch.manual_seed(settings.training.seed)
-    backbone = Backbone(settings.backbone, card.size).load(weights).for_device(device)
+    backbone = Backbone(settings.backbone, config.size).load(weights).for_device(device)
     backbone.is_pretrained = settings.weights != RANDOM
-    return HandshapeNetwork(backbone, card, adapts).to(device)
+    return HandshapeNetwork(backbone, config, adapts).to(device)
 
 
 def inherited(settings: HandshapeSettings) -> tuple[SeenClips, str]:
@@ -84,7 +84,7 @@ def plan_budget(settings: HandshapeSettings, images: int, rounds: int = 1, epoch
 
 def fit(network: HandshapeNetwork, task: HandshapeTask, budget: Budget, checkpoint: Path) -> Status:
     """Leaves the averaged weights in `network`."""
-    training = task.card.settings.training
+    training = task.config.settings.training
     trainer = Trainer(network, [], training, [training.seed, *checkpoint.name.encode()])
     task.progress = lambda: trainer.status.progress
     with shown("Training") as report:

@@ -9,11 +9,11 @@ from safetensors import SafetensorError
 from safetensors.torch import load_model
 from torch import Tensor, nn
 
+from signtok.backbones.backbone import Backbone
+from signtok.backbones.handshape_folder import BACKBONE, CONFIG, HEADS, HandshapeConfig, read_handshape_config
 from signtok.core.errors import SigntokError
-from signtok.core.handshape import BACKBONE, CARD, HEADS, HandshapeCard, read_card
 from signtok.core.outputs import located, write_json
 from signtok.corpora.seen import SeenClips
-from signtok.networks.backbones import Backbone
 from signtok.runtime.devices import choose_device
 from signtok.runtime.tensors import save_weights
 
@@ -46,10 +46,10 @@ class Heads(nn.Module):
 
 
 class HandshapeNetwork(nn.Module):
-    def __init__(self, backbone: Backbone, card: HandshapeCard, adapts: bool = False) -> None:
+    def __init__(self, backbone: Backbone, config: HandshapeConfig, adapts: bool = False) -> None:
         super().__init__()
-        self.backbone, self.card = backbone, card
-        self.heads = Heads(backbone.width, [len(names) for names in card.classes], card.settings.dropout)
+        self.backbone, self.config = backbone, config
+        self.heads = Heads(backbone.width, [len(names) for names in config.classes], config.settings.dropout)
         if adapts:
             self.domain = nn.Sequential(
                 *(nn.Linear(backbone.width, DOMAIN_WIDTH), nn.ReLU(), nn.Dropout(0.5)),
@@ -70,18 +70,18 @@ class HandshapeNetwork(nn.Module):
     def scores(self, features: Tensor, head: int = 0) -> Tensor:
         return self.heads.classes[head](self.heads.dropout(features)).float()
 
-    def save(self, folder: Path, card: HandshapeCard, seen: SeenClips) -> None:
+    def save(self, folder: Path, config: HandshapeConfig, seen: SeenClips) -> None:
         seen.save(folder)
         save_weights(self.backbone, folder / BACKBONE)
         save_weights(self.heads, folder / HEADS)
-        write_json(folder / CARD, card.model_dump(mode="json"))
+        write_json(folder / CONFIG, config.model_dump(mode="json"))
 
     @classmethod
     def load(cls, folder: Path) -> "HandshapeNetwork":
-        card = read_card(folder)
-        device = choose_device(card.settings.training.later_device)
-        backbone = Backbone(card.settings.backbone, card.size).load(located(folder, BACKBONE))
-        network = cls(backbone.for_device(device), card)
+        config = read_handshape_config(folder)
+        device = choose_device(config.settings.training.later_device)
+        backbone = Backbone(config.settings.backbone, config.size).load(located(folder, BACKBONE))
+        network = cls(backbone.for_device(device), config)
         try:
             load_model(network.heads, located(folder, HEADS))
         except (OSError, RuntimeError, SafetensorError) as error:

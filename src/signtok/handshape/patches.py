@@ -9,32 +9,33 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from signtok.config.settings import TokenizerSettings
 from signtok.core.errors import SigntokError
 from signtok.core.files import digest
+from signtok.core.messages import log, progress
 from signtok.core.records import Clip
-from signtok.core.report import log, progress
-from signtok.core.settings import TokenizerSettings
 from signtok.core.stamps import file_stamps
 from signtok.core.timing import check_length
 from signtok.corpora.images import HandImage, image_hashes
-from signtok.engine.workers import check_clips, core_count, map_clips, run_in_threads, run_jobs
 from signtok.media import probe, read_frames
 from signtok.media.photo import read_photo
+from signtok.parallel.workers import check_clips, core_count, map_clips, run_in_threads, run_jobs
 from signtok.runtime.weights import NETWORKS
 from signtok.store import Store, StoredArray
 from signtok.tokenizers.base import Work, tracking_work
-from signtok.tokenizers.batch import prepare
+from signtok.tokenizers.runner import prepare
 from signtok.tracking import crops, still
-from signtok.tracking.crops import Framing, hand_framings
+from signtok.tracking.crops import Framing
 from signtok.tracking.entries import SIGNERS, checked_entry, ready_entry
+from signtok.tracking.hand_pictures import hand_framings
 from signtok.tracking.tracks import track_clip, tracker_fingerprint
 
-SHELF = "hands"
+NAMESPACE = "hands"
 SHARD = 128  # Images in one entry of the store.
-LARGEST_HAND = 300  # Pixels.
+MAX_HAND_SIZE = 300  # Pixels.
 MARGIN = 1.6  # Room for augmentation, in sides of the hand's square.
 SECONDS_AN_IMAGE, BYTES_AN_IMAGE = 0.013, 12_000
-RECIPE = 1, still.RECIPE, crops.RECIPE, NETWORKS
+VERSION = 1, still.VERSION, crops.VERSION, NETWORKS
 VIDEO = TokenizerSettings()
 
 
@@ -78,7 +79,7 @@ def image_patches(images: Sequence[HandImage], hashes: Sequence[str] | None = No
     """One for each image. Where no hand is found, the whole image stands for it."""
     store, hashes = Store(), hashes or image_hashes(images)
     shards = [images[start : start + SHARD] for start in range(0, len(images), SHARD)]
-    keys = [digest(RECIPE, [_stamp(image) for image in shard]) for shard in shards]
+    keys = [digest(VERSION, [_stamp(image) for image in shard]) for shard in shards]
     contents = [digest(hashes[start : start + SHARD]) for start in range(0, len(images), SHARD)]
     todo = [job for job in zip(keys, shards, contents, strict=True) if not _is_stored(store, *job)]
     if todo:
@@ -88,7 +89,7 @@ def image_patches(images: Sequence[HandImage], hashes: Sequence[str] | None = No
         with progress("Finding hands", len(todo)) as show:
             for done, _ in enumerate(run_jobs(partial(_frame_images, store), todo, core_count()), 1):
                 show(done)
-    patches = Patches.join(filter(None, (store.get(SHELF, key) for key in keys)))
+    patches = Patches.join(filter(None, (store.get(NAMESPACE, key) for key in keys)))
     if len(patches) != len(images):
         raise SigntokError(f"{store.root} was cleared while in use. Run the same command again.")
     if missed := len(patches) - int(patches.rows[:, 3].sum()):
@@ -112,7 +113,7 @@ def _stamp(image: HandImage) -> object:
 
 
 def _is_stored(store: Store, key: str, images: Sequence[HandImage], content: str) -> bool:
-    if not (stored := store.get(SHELF, key)):
+    if not (stored := store.get(NAMESPACE, key)):
         return False
     if "content" in stored.facts:
         return stored.facts["content"] == content
@@ -148,14 +149,14 @@ def _frame_images(store: Store, job: tuple[str, Sequence[HandImage], str]) -> No
 
 
 def _clip_key(content: str, clip: Clip) -> str:
-    return clip.key(content, digest(RECIPE, tracker_fingerprint(VIDEO.tracker, VIDEO.fps)))
+    return clip.key(content, digest(VERSION, tracker_fingerprint(VIDEO.tracker, VIDEO.fps)))
 
 
 def _clip_work(store: Store, clip: Clip) -> Work:
     if clip.video is None:
         raise SigntokError(f"'{clip.id}' has no 'video', and hands are cut from videos. Supply it.")
     content = clip.video.exists() and store.remembered_hash(clip.video)
-    if content and ready_entry(store, SHELF, _clip_key(content, clip)):
+    if content and ready_entry(store, NAMESPACE, _clip_key(content, clip)):
         return Work()
     seconds = probe(clip).seconds
     check_length(clip.video, seconds)
@@ -165,7 +166,7 @@ def _clip_work(store: Store, clip: Clip) -> Work:
 def _frame_clip(store: Store, clip: Clip) -> StoredArray:
     assert clip.video is not None
     key = _clip_key(store.content_hash(clip.video), clip)
-    if stored := checked_entry(store, SHELF, key, clip):
+    if stored := checked_entry(store, NAMESPACE, key, clip):
         return stored
     track = track_clip(clip, VIDEO.tracker, VIDEO.fps, store)
     framings = hand_framings(track, guesses=False)[:, 0]
@@ -182,11 +183,11 @@ def _put(
         centre, limits = np.array(framing[:2]), np.array(image.shape[1::-1])
         low = np.clip(centre - MARGIN * framing.side / 2, 0, limits - 1).astype(int)
         high = np.clip(centre + MARGIN * framing.side / 2 + 1, low + 1, limits).astype(int)
-        patch, scale = image[low[1] : high[1], low[0] : high[0], ::-1], min(1, LARGEST_HAND / framing.side)
+        patch, scale = image[low[1] : high[1], low[0] : high[0], ::-1], min(1, MAX_HAND_SIZE / framing.side)
         if scale < 1:
             size = np.maximum((high - low) * scale, 1).round().astype(int).tolist()
             patch = cv2.resize(patch, size, interpolation=cv2.INTER_AREA)
         blocks.append(cv2.imencode(".jpg", patch, [cv2.IMWRITE_JPEG_QUALITY, 95])[1].ravel())
         x, y = ((centre - low) * scale).tolist()
         rows.append([end, end := end + len(blocks[-1]), found, x, y, framing.side * scale, framing.mirrored])
-    return store.put(SHELF, key, [np.concatenate(blocks)], {"rows": rows, **facts})
+    return store.put(NAMESPACE, key, [np.concatenate(blocks)], {"rows": rows, **facts})

@@ -9,28 +9,28 @@ from typing import Any
 
 import numpy as np
 
+from signtok.backbones.handshape_folder import FILES
+from signtok.config.settings import HandshapeSettings
+from signtok.core.corpus_source import CorpusSource
 from signtok.core.errors import SigntokError
 from signtok.core.files import digest
-from signtok.core.handshape import FILES
+from signtok.core.messages import log
 from signtok.core.outputs import atomic_write
 from signtok.core.records import Clip
-from signtok.core.report import log
-from signtok.core.settings import HandshapeSettings
-from signtok.core.source import CorpusSource
 from signtok.corpora import read_corpus
 from signtok.corpora.copies import footage_of_files
 from signtok.corpora.images import JUNK
-from signtok.engine.curves import save_curves
-from signtok.engine.loop import Plan, saved_status
-from signtok.engine.team import team
-from signtok.engine.workers import core_count
-from signtok.engine.workspace import Workspace
 from signtok.handshape.alignment import align, flat_start
 from signtok.handshape.fitting import complete_settings, first_network, fit, inherited, plan_budget
 from signtok.handshape.network import HandshapeNetwork
 from signtok.handshape.patches import Patches, clip_patches
 from signtok.handshape.task import HandshapeTask, Labelled, log_probabilities
+from signtok.parallel.workers import core_count
 from signtok.runtime.devices import cpu_threads
+from signtok.trainer.curves import save_curves
+from signtok.trainer.distributed import distributed_context
+from signtok.trainer.loop import Plan, saved_status
+from signtok.trainer.workspace import Workspace
 
 EPOCHS_A_ROUND = (
     0.4  # Neighbouring frames are much alike, and a network that saw all would learn its own errors.
@@ -58,7 +58,7 @@ def refine_handshapes(
     classes = [JUNK, *sorted({shape for sequence in sequences for shape in sequence} - {JUNK})]
     network = first_network(settings, [classes])
 
-    with team().leader_first():
+    with distributed_context().main_process_first():
         patches, counts = clip_patches(clips)
     usable = _usable(clips, sequences, counts, corpus)
     patches, counts = patches.take(np.repeat(usable, counts)), counts[usable]
@@ -73,7 +73,7 @@ def refine_handshapes(
     )
 
     with workspace.held(), cpu_threads(core_count()):
-        identity = digest(patches.identity, labels.tolist(), network.card.identity())
+        identity = digest(patches.identity, labels.tolist(), network.config.identity())
         budget = plan_budget(settings, len(labels), settings.rounds, EPOCHS_A_ROUND)
         if budget.seconds and settings.rounds > 1:
             budget = replace(budget, seconds=budget.seconds * (1 - ALIGNING_COST))
@@ -88,20 +88,22 @@ def refine_handshapes(
                 kept = workspace.folder / f"{number}.labels.npy"
                 before, labels = (
                     labels,
-                    team().leaders(partial(_realigned, network, patches, counts, shapes, kept)),
+                    distributed_context().broadcast(
+                        partial(_realigned, network, patches, counts, shapes, kept)
+                    ),
                 )
                 changed.append(float(np.mean(labels != before)))
                 log.info("Alignment %d changed the label of %.0f%% of frames", number, 100 * changed[-1])
             curves.append(
                 fit(
-                    network, HandshapeTask(network.card, [Labelled(patches, labels)]), budget, checkpoint
+                    network, HandshapeTask(network.config, [Labelled(patches, labels)]), budget, checkpoint
                 ).curve
             )
-        if not team().leads:
+        if not distributed_context().is_main_process:
             return {}
         with workspace.saving() as folder:
             save_curves(folder, curves, "Round")
-            network.save(folder, network.card, seen)
+            network.save(folder, network.config, seen)
     return {
         "clips": len(shapes),
         "unaligned": [clip.id for clip, used in zip(clips, usable, strict=True) if not used],

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
+from signtok.config.settings import HandshapeSettings
+from signtok.core.corpus_source import CorpusSource
 from signtok.core.errors import SigntokError
-from signtok.core.report import log
-from signtok.core.settings import HandshapeSettings
-from signtok.core.source import CorpusSource
+from signtok.core.messages import log
 from signtok.corpora import read_corpus
 from signtok.corpora.images import HandImage, is_image_set, read_images
 from signtok.handshape.patches import Patches, clip_patches, image_patches
 
-HELD_OUT, MOST_HELD_OUT = 20, 1000  # One image in so many, for the curve.
+HELD_OUT, MAX_HELD_OUT = 20, 1000  # One image in so many, for the curve.
 
 
 def read_sets(paths: Sequence[Path], settings: HandshapeSettings, main: bool) -> list[HandImage]:
@@ -47,7 +47,7 @@ def held_out(images: Sequence[HandImage], labels: np.ndarray) -> np.ndarray:
     """(images,), bool: the table's dev images, or else a few of each class that can spare them."""
     chosen = np.array([image.split == "dev" for image in images])
     if not chosen.any():
-        every, rng = max(HELD_OUT, len(images) // MOST_HELD_OUT), np.random.default_rng(0)
+        every, rng = max(HELD_OUT, len(images) // MAX_HELD_OUT), np.random.default_rng(0)
         for label in np.unique(labels):
             members = np.flatnonzero(labels == label)
             chosen[rng.choice(members, len(members) // every, replace=False)] = True

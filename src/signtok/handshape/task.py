@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from signtok.core.handshape import HandshapeCard
-from signtok.engine.team import team
+from signtok.backbones.handshape_folder import HandshapeConfig
 from signtok.handshape.batches import ReadAhead, augmented, balanced_order, plain_batches
 from signtok.handshape.network import HandshapeNetwork, reverse_gradient
 from signtok.handshape.patches import Patches
 from signtok.runtime.devices import fast_math, keep_freed_memory
+from signtok.trainer.distributed import distributed_context
 
 
 class Labelled(NamedTuple):
@@ -30,14 +30,14 @@ class Batch(NamedTuple):
 
 @dataclass
 class HandshapeTask:
-    card: HandshapeCard
+    config: HandshapeConfig
     sets: Sequence[Labelled]  # One for each head.
     dev: Labelled | None = None
     target: Patches | None = None
     progress: Callable[[], float] = lambda: 0.0
 
     def batches(self, rng: np.random.Generator) -> ReadAhead[Batch]:
-        settings = self.card.settings
+        settings = self.config.settings
         count, seed = math.ceil(len(self.sets[0].labels) / settings.batch), int(rng.integers(1 << 62))
         sources = list(self.sets)
         if self.target:
@@ -52,17 +52,17 @@ class HandshapeTask:
             own = np.random.default_rng([seed, number])
             chosen = [(source, order[number]) for source, order in zip(sources, orders, strict=True)]
             pictures = [
-                augmented(source.patches, index, self.card.size, settings, own)
+                augmented(source.patches, index, self.config.size, settings, own)
                 for source, indices in chosen
                 for index in indices
             ]
             labels = [torch.from_numpy(source.labels[indices]) for source, indices in chosen]
             return Batch(torch.from_numpy(np.stack(pictures)), labels[: len(self.sets)])
 
-        return ReadAhead(make, count, team().size)
+        return ReadAhead(make, count, distributed_context().size)
 
     def loss(self, network: HandshapeNetwork, batch: Batch, rng: np.random.Generator) -> Tensor:
-        settings, sizes = self.card.settings, [len(labels) for labels in batch.labels]
+        settings, sizes = self.config.settings, [len(labels) for labels in batch.labels]
         *features, target = network.features(batch.pictures).split([*sizes, len(batch.pictures) - sum(sizes)])
         losses = [
             functional.cross_entropy(
@@ -96,7 +96,9 @@ def log_probabilities(network: HandshapeNetwork, patches: Patches) -> np.ndarray
     """(count, classes), from the main head."""
     keep_freed_memory()
     with fast_math(network.eval().device):
-        scores = [network.scores(network.features(one)) for one in plain_batches(patches, network.card.size)]
+        scores = [
+            network.scores(network.features(one)) for one in plain_batches(patches, network.config.size)
+        ]
     return torch.cat(scores).log_softmax(dim=1).cpu().numpy()
 
 

@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 
+from signtok.backbones.handshape_folder import FILES
+from signtok.config.settings import HandshapeSettings
+from signtok.core.corpus_source import CorpusSource
 from signtok.core.files import digest
-from signtok.core.handshape import FILES
-from signtok.core.report import duration_text, log
-from signtok.core.settings import HandshapeSettings
-from signtok.core.source import CorpusSource
+from signtok.core.messages import duration_text, log
 from signtok.corpora.images import image_hashes
 from signtok.corpora.seen import SeenClips
-from signtok.engine.curves import save_curves
-from signtok.engine.loop import Plan, saved_status
-from signtok.engine.team import team
-from signtok.engine.workers import core_count
-from signtok.engine.workspace import Workspace
 from signtok.handshape.fitting import complete_settings, first_network, fit, inherited, plan_budget
 from signtok.handshape.patches import image_patches
 from signtok.handshape.sets import class_names, class_numbers, held_out, read_sets, target_patches
 from signtok.handshape.task import HandshapeTask, Labelled, log_probabilities, top_scores
+from signtok.parallel.workers import core_count
 from signtok.runtime.devices import cpu_threads
+from signtok.trainer.curves import save_curves
+from signtok.trainer.distributed import distributed_context
+from signtok.trainer.loop import Plan, saved_status
+from signtok.trainer.workspace import Workspace
 
 
 def train_handshapes(
@@ -49,11 +49,11 @@ def train_handshapes(
     # All at once, so that one message lists every unreadable image.
     pooled = [image for images in sets for image in images]
     hashes = image_hashes(pooled)
-    with team().leader_first():
+    with distributed_context().main_process_first():
         everything = image_patches(pooled, hashes)
         target = target_patches(adapt_to) if adapt_to else None
     labelled, start = [], 0
-    for images, names in zip(sets, network.card.classes, strict=True):
+    for images, names in zip(sets, network.config.classes, strict=True):
         labelled.append(
             Labelled(everything.take(range(start, start + len(images))), class_numbers(images, names))
         )
@@ -72,12 +72,12 @@ def train_handshapes(
     others = [
         Labelled(one.patches.take(one.labels >= 0), one.labels[one.labels >= 0]) for one in labelled[1:]
     ]
-    task = HandshapeTask(network.card, [main, *others], dev if is_scored.any() else None, target)
+    task = HandshapeTask(network.config, [main, *others], dev if is_scored.any() else None, target)
 
     began = time.monotonic()
     with workspace.held(), cpu_threads(core_count()):
         labels = [one.labels.tolist() for one in task.sets]
-        identity = digest(everything.identity, target and target.identity, labels, network.card.identity())
+        identity = digest(everything.identity, target and target.identity, labels, network.config.identity())
         content = digest(everything.content, target and target.content, first_weights)
         budget = workspace.plan(
             identity, content, lambda: Plan(1, plan_budget(settings, len(main.labels)))
@@ -86,16 +86,16 @@ def train_handshapes(
         resumed_from_step = saved_status(checkpoint).step
         log.info(
             f"Training '{settings.backbone}' at {settings.size} pixels on {len(main.labels)} images of "
-            f"{len(network.card.classes[0])} classes, on {network.device.type}"
+            f"{len(network.config.classes[0])} classes, on {network.device.type}"
         )
         status = fit(network, task, budget, checkpoint)
-        if not team().leads:
+        if not distributed_context().is_main_process:
             return {}
         scores = top_scores(log_probabilities(network, dev.patches), dev.labels) if task.dev else {}
         scores |= {"count": len(dev.labels), "seen_in_training": copies}
         with workspace.saving() as folder:
             save_curves(folder, [status.curve])
-            network.save(folder, network.card.model_copy(update={"dev_scores": scores}), seen)
+            network.save(folder, network.config.model_copy(update={"dev_scores": scores}), seen)
     log.info(
         "Fitted in %s. The network and curves.png are in %s", duration_text(time.monotonic() - began), out
     )

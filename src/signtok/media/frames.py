@@ -10,7 +10,7 @@ import numpy as np
 from signtok.core.errors import SigntokError
 from signtok.core.records import Box, Clip
 from signtok.core.timing import check_range
-from signtok.media.folder import FrameFolder
+from signtok.media.frame_folder import FrameFolder
 from signtok.media.video import VideoFile
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from rapidfuzz.distance import LCSseq, Levenshtein
 
-from signtok.metrics.glosses import clean_glosses, weighted_edits
+from signtok.metrics.gloss_wer import clean_glosses, weighted_edits
 from signtok.text.scripts import ScriptCounts, lacks_spaces, scoring_units, without_inner_spaces
 
 BLEU_ORDERS, CHRF_ORDERS, CHRF_BETA = 4, 6, 2

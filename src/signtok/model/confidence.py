@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from signtok.core.settings import SearchSettings
+from signtok.config.settings import SearchSettings
 from signtok.core.translation import Alternative, Doubt, without_marks
 from signtok.metrics import shared_words
-from signtok.model.ensemble import Ensemble, Reading
+from signtok.model.ensemble import Ensemble, NBest
 from signtok.search import Hypothesis
 from signtok.search.ranking import choose
 
@@ -55,21 +55,21 @@ class Verdict(NamedTuple):
 class Candidates:
     """The sentences that one clip's search found."""
 
-    def __init__(self, ensemble: Ensemble, reading: Reading, settings: SearchSettings) -> None:
-        self.ensemble, self.reading, self.settings = ensemble, reading, settings
-        self.best = choose(reading.hypotheses, settings.length_penalty, settings.consensus)
-        self.texts = [self.text(one) for one in reading.hypotheses]
-        scores = np.array([one.log_probability for one in reading.hypotheses])
+    def __init__(self, ensemble: Ensemble, nbest: NBest, settings: SearchSettings) -> None:
+        self.ensemble, self.nbest, self.settings = ensemble, nbest, settings
+        self.best = choose(nbest.hypotheses, settings.length_penalty, settings.consensus)
+        self.texts = [self.text(one) for one in nbest.hypotheses]
+        scores = np.array([one.log_probability for one in nbest.hypotheses])
         self.shares = np.exp(scores - np.logaddexp.reduce(scores))
 
     def text(self, hypothesis: Hypothesis) -> str:
         return without_marks(self.ensemble.vocabulary.decode(hypothesis.units))
 
-    def rivals(self) -> Sequence[Hypothesis]:
+    def alternatives(self) -> Sequence[Hypothesis]:
         """The likeliest others. Different subwords can spell one sentence, which counts once."""
         distinct = {self.text(self.best): self.best}
         for index in np.argsort(-self.shares):
-            distinct.setdefault(self.texts[index], self.reading.hypotheses[index])
+            distinct.setdefault(self.texts[index], self.nbest.hypotheses[index])
         return list(distinct.values())[1 : 1 + ALTERNATIVES]
 
     def evidence(self, hypothesis: Hypothesis) -> Evidence:
@@ -80,7 +80,7 @@ class Candidates:
             likelihood=self.ensemble.likelihood(hypothesis, self.settings),
             plausibility=min(ngrams.each(hypothesis.units)) if ngrams else 0.0,
             brevity=-math.log(len(hypothesis.units) + 1),
-            typicality=-math.log(max(self.reading.strangest_step, 0.1)),
+            typicality=-math.log(max(self.nbest.max_token_score, 0.1)),
         )
 
     def judge(self, calibration: Calibration, length: float) -> Verdict:
@@ -91,7 +91,7 @@ class Candidates:
         doubt: Doubt | None = (
             "low confidence" if wrote_mark or confidence < calibration.unsure_below else None
         )
-        excess = max(self.reading.strangeness, length / TOO_LONG)
+        excess = max(self.nbest.ood_score, length / TOO_LONG)
         trust = 1.0
         if excess > 1:
             # Dev held no such clip, so the calibration promises nothing here.
@@ -99,7 +99,7 @@ class Candidates:
             doubt = "longer than the training clips" if length > TOO_LONG else "unlike the training data"
         others = [
             Alternative(self.text(one), trust * min(confidence, calibration.confidence(self.evidence(one))))
-            for one in self.rivals()
+            for one in self.alternatives()
         ]
         others.sort(key=lambda other: -other.confidence)
         return Verdict(self.text(self.best), trust * confidence, doubt, tuple(others))

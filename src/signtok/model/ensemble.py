@@ -9,16 +9,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from signtok.core.settings import SearchSettings
+from signtok.config.settings import SearchSettings
 from signtok.core.tokens import Tokens
-from signtok.model.familiarity import Familiarity, Views
-from signtok.networks.source import Source, SourceFormat
+from signtok.decoders import Memory, Translator
+from signtok.encoders.batch import Batch, InputFormat
+from signtok.model.ood import OodDetector, Views
 from signtok.runtime.devices import in_float32, keep_freed_memory
 from signtok.search import CtcPrefixScorer, Hypothesis, Scorer, beam_search
 from signtok.search.ngram import NgramModel, NgramScorer
 from signtok.search.ranking import choose
 from signtok.text import Vocabulary
-from signtok.translators import Memory, Translator
 
 BATCH_STEPS = 6400
 BATCH_BEAMS = 1280
@@ -29,12 +29,12 @@ class Sentence(NamedTuple):
     confidence: float  # The search's own, before any calibration.
 
 
-class Reading(NamedTuple):
+class NBest(NamedTuple):
     """What the search found in a clip. Strangeness above 1 is unlike the training data."""
 
     hypotheses: list[Hypothesis]
-    strangeness: float = 0.0
-    strangest_step: float = 1.0
+    ood_score: float = 0.0
+    max_token_score: float = 1.0
 
 
 class DecoderScorer:
@@ -59,11 +59,11 @@ class Ensemble:
     """Members vote by the mean of their log-probabilities, in float32, so that batching changes nothing."""
 
     members: Sequence[Translator]
-    source: SourceFormat
+    source: InputFormat
     vocabulary: Vocabulary
     label_smoothing: float = 0.0
     ngrams: NgramModel | None = None
-    familiarity: Familiarity | None = None
+    ood_detector: OodDetector | None = None
 
     def translate(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[Sentence]:
         return [self.choose(hypotheses, settings) for hypotheses in self.search(clips, settings)]
@@ -80,43 +80,43 @@ class Ensemble:
         return min(0, log_probability) / (len(units) + 1)
 
     def search(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[list[Hypothesis]]:
-        return [reading.hypotheses for reading in self.read(clips, settings)]
+        return [nbest.hypotheses for nbest in self.read(clips, settings)]
 
     @property
     def device(self) -> torch.device:
         return self.members[0].units.weight.device
 
     @in_float32()
-    def read(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[Reading]:
-        found: dict[int, Reading] = {}
+    def read(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[NBest]:
+        found: dict[int, NBest] = {}
         for batch, source in self._batches(clips, settings.beam):
             memories = [member.eval().encode(source) for member in self.members]
             hypotheses = beam_search(
                 self._scorers(memories, settings), len(batch), settings.beam, settings.max_units
             )
             measures: list[tuple[float, ...]] = [()] * len(batch)
-            if self.familiarity:
-                measures = [self.familiarity.strangeness(one) for one in self._views(source, memories[0])]
+            if self.ood_detector:
+                measures = [self.ood_detector.ood_score(one) for one in self._views(source, memories[0])]
             for index, own, measure in zip(batch, hypotheses, measures, strict=True):
-                found[index] = Reading(own, *measure)
+                found[index] = NBest(own, *measure)
         return [found[index] for index in range(len(clips))]
 
     @in_float32()
     def views(self, clips: Sequence[Tokens]) -> list[Views]:
-        """What `familiarity` measures. The first member stands for all."""
+        """What `ood_detector` measures. The first member stands for all."""
         found: dict[int, Views] = {}
         for batch, source in self._batches(clips, 1):
             found |= zip(batch, self._views(source, self.members[0].eval().encode(source)), strict=True)
         return [found[index] for index in range(len(clips))]
 
-    def _views(self, source: Source, memory: Memory) -> list[Views]:
-        embedded = _unpadded(self.members[0].front.embedding(source), source.lengths)
+    def _views(self, batch: Batch, memory: Memory) -> list[Views]:
+        embedded = _unpadded(self.members[0].front.embedding(batch), batch.lengths)
         return list(zip(_unpadded(memory.states, memory.lengths), embedded, strict=True))
 
-    def source_of(self, clips: Sequence[Tokens]) -> Source:
-        return Source.collate([self.source.parts(one) for one in clips], self.device)
+    def source_of(self, clips: Sequence[Tokens]) -> Batch:
+        return Batch.collate([self.source.parts(one) for one in clips], self.device)
 
-    def _batches(self, clips: Sequence[Tokens], beam: int) -> Iterator[tuple[list[int], Source]]:
+    def _batches(self, clips: Sequence[Tokens], beam: int) -> Iterator[tuple[list[int], Batch]]:
         keep_freed_memory()
         lengths = np.array([len(tokens) for tokens in clips])
         costs = np.maximum(lengths, BATCH_STEPS * beam / BATCH_BEAMS)
@@ -131,7 +131,7 @@ class Ensemble:
             ctc_weight = 0.0
             if member.ctc is not None and settings.ctc_weight:
                 ctc_weight, spelled = settings.ctc_weight, member.ctc(memory.states).log_softmax(dim=2)
-                scorers.append((ctc_weight, CtcPrefixScorer(spelled.cpu(), memory.real.cpu())))
+                scorers.append((ctc_weight, CtcPrefixScorer(spelled.cpu(), memory.mask.cpu())))
             if ctc_weight < 1:
                 scorers.append((1 - ctc_weight, DecoderScorer(member, memory, self.label_smoothing)))
         scorers = [(weight / len(self.members), scorer) for weight, scorer in scorers]

@@ -11,7 +11,7 @@ from functools import cache
 import torch
 
 from signtok.core.errors import SigntokError
-from signtok.core.report import log
+from signtok.core.messages import log
 from signtok.runtime import compiled
 
 
@@ -28,7 +28,7 @@ def choose_device(name: str = "auto") -> torch.device:
 
 @cache
 def _gpu_fault() -> str:
-    """torch also calls a card available that it has no kernels for. Only running one tells."""
+    """torch also calls a GPU available that it has no kernels for. Only running one tells."""
     try:
         with warnings.catch_warnings(action="ignore"):
             torch.ones(2, device=f"cuda:{os.environ.get('LOCAL_RANK', 0)}").add(1).sum().item()

@@ -13,8 +13,8 @@ import platformdirs
 
 from signtok.core.errors import SigntokError
 from signtok.core.files import file_digest
+from signtok.core.messages import log
 from signtok.core.outputs import atomic_write
-from signtok.core.report import log
 
 # The last release that holds the networks. It is only unpacked, so one platform's wheel serves all.
 WHEEL = "mediapipe==0.10.21"

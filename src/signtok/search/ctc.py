@@ -15,11 +15,11 @@ class CtcPrefixScorer:
     """For each beam and each t from 0 to steps, it keeps the log-probability that the first t steps
     spell the beam's prefix and end in its last unit (`on_unit`) or in a blank (`on_blank`)."""
 
-    def __init__(self, log_probabilities: Tensor, real: Tensor) -> None:
-        """log_probabilities: (clips, steps, vocabulary). real: (clips, steps), False on padding."""
+    def __init__(self, log_probabilities: Tensor, mask: Tensor) -> None:
+        """log_probabilities: (clips, time, vocabulary). mask: (clips, time), False on padding."""
         # Padding is a certain blank, which changes no sum.
-        self.emissions = log_probabilities.double().masked_fill(~real[..., None], IMPOSSIBLE)
-        self.emissions[:, :, PAD].masked_fill_(~real, 0)
+        self.emissions = log_probabilities.double().masked_fill(~mask[..., None], IMPOSSIBLE)
+        self.emissions[:, :, PAD].masked_fill_(~mask, 0)
         self.probabilities = self.emissions.exp()
         self.on_blank = _running_sum(self.emissions[:, None, :, PAD])
         self.on_unit = torch.full_like(self.on_blank, IMPOSSIBLE)

@@ -24,15 +24,17 @@ class MemoryStore(Store):
 
     entries: dict[tuple[str, str], StoredArray] = field(default_factory=dict)
 
-    def get(self, shelf: str, key: str) -> StoredArray | None:
-        return self.entries.get((shelf, key))
+    def get(self, namespace: str, key: str) -> StoredArray | None:
+        return self.entries.get((namespace, key))
 
     def put(
-        self, shelf: str, key: str, blocks: Iterable[np.ndarray], facts: Mapping[str, Any]
+        self, namespace: str, key: str, blocks: Iterable[np.ndarray], facts: Mapping[str, Any]
     ) -> StoredArray:
         values = np.concatenate(list(blocks))
-        self.entries[shelf, key] = HeldArray(Path(key), 0, values.dtype, values.shape, dict(facts), values)
-        return self.entries[shelf, key]
+        self.entries[namespace, key] = HeldArray(
+            Path(key), 0, values.dtype, values.shape, dict(facts), values
+        )
+        return self.entries[namespace, key]
 
     def content_hash(self, path: Path) -> str:
         return str(path)

@@ -15,9 +15,9 @@ import platformdirs
 from signtok.core.files import digest, file_digest
 from signtok.core.outputs import atomic_write
 from signtok.core.stamps import change_stamp, visible_files
-from signtok.store.arrays import StoredArray
+from signtok.store.stored_array import StoredArray
 
-SHELVES = ("tracks", "tokens", "unpacked", "hands", "networks", "hashes")
+NAMESPACES = ("tracks", "tokens", "unpacked", "hands", "networks", "hashes")
 
 
 def _default_root() -> Path:
@@ -29,22 +29,22 @@ def _default_root() -> Path:
 class Store:
     root: Path = field(default_factory=_default_root)
 
-    def get(self, shelf: str, key: str) -> StoredArray | None:
-        return StoredArray.open(self.path_of(shelf, key))
+    def get(self, namespace: str, key: str) -> StoredArray | None:
+        return StoredArray.open(self.path_of(namespace, key))
 
     def put(
-        self, shelf: str, key: str, blocks: Iterable[np.ndarray], facts: Mapping[str, Any]
+        self, namespace: str, key: str, blocks: Iterable[np.ndarray], facts: Mapping[str, Any]
     ) -> StoredArray:
         try:
-            return StoredArray.write(self.path_of(shelf, key), blocks, facts)
+            return StoredArray.write(self.path_of(namespace, key), blocks, facts)
         except PermissionError:
             # Windows cannot replace a mapped file, and another worker may just have made this entry.
-            if stored := self.get(shelf, key):
+            if stored := self.get(namespace, key):
                 return stored
             raise
 
-    def path_of(self, shelf: str, key: str, suffix: str = ".npy") -> Path:
-        return self._path(shelf, key + suffix)
+    def path_of(self, namespace: str, key: str, suffix: str = ".npy") -> Path:
+        return self._path(namespace, key + suffix)
 
     def content_hash(self, path: Path) -> str:
         """Of a file, or of the files in a folder. Remembered while nothing shows a change."""
@@ -69,22 +69,25 @@ class Store:
         return shutil.disk_usage(self.root).free
 
     def info(self) -> dict[str, Any]:
-        files = {shelf: list(self._shelf(shelf).glob("*/*")) for shelf in SHELVES}
-        size = sum(file.stat().st_size for shelf in SHELVES for file in files[shelf])
-        counts = {shelf: sum(file.name[0] != "." for file in files[shelf]) for shelf in ("tracks", "tokens")}
+        files = {namespace: list(self._namespace(namespace).glob("*/*")) for namespace in NAMESPACES}
+        size = sum(file.stat().st_size for namespace in NAMESPACES for file in files[namespace])
+        counts = {
+            namespace: sum(file.name[0] != "." for file in files[namespace])
+            for namespace in ("tracks", "tokens")
+        }
         return {"path": str(self.root), **counts, "bytes": size}
 
     def clear(self) -> None:
         """Only the store's own folders go: SIGNTOK_CACHE may name one that holds other things."""
-        for shelf in SHELVES:
-            if self._shelf(shelf).exists():
-                shutil.rmtree(self._shelf(shelf))
+        for namespace in NAMESPACES:
+            if self._namespace(namespace).exists():
+                shutil.rmtree(self._namespace(namespace))
 
-    def _shelf(self, shelf: str) -> Path:
-        return self.root / "signtok-v1" / shelf
+    def _namespace(self, namespace: str) -> Path:
+        return self.root / "signtok-v1" / namespace
 
-    def _path(self, shelf: str, name: str) -> Path:
-        return self._shelf(shelf) / name[:2] / name
+    def _path(self, namespace: str, name: str) -> Path:
+        return self._namespace(namespace) / name[:2] / name
 
     def _memo(self, path: Path) -> Path:
         return self._path("hashes", digest(str(path.resolve()), change_stamp(path)))

@@ -21,9 +21,9 @@ def cameras_of(document: ElanFile, tier: str, links: Sequence[Link]) -> list[Lin
     signer = _words(document.participants[tier])
     others = {_words(name) for name in document.participants.values()} - {signer}
     opinions = [_named(signer, others, names)]
-    for code, rivals in _codes(document, tier):
+    for code, alternatives in _codes(document, tier):
         # In talk_b.mp4 and talk_f.mp4, b is the body: the code of every other signer must fit as well.
-        codes = {code, *rivals} if rivals or len(code) > 1 else {code, ("a",), ("b",)}
+        codes = {code, *alternatives} if alternatives or len(code) > 1 else {code, ("a",), ("b",)}
         if all(_named(one, codes - {one}, names) for one in codes):
             opinions.append(_named(code, codes - {code}, names))
     opinions = [opinion for opinion in opinions if opinion]
@@ -35,13 +35,17 @@ def shows_another(document: ElanFile, tier: str, link: Link) -> bool:
     names, signer = [_words(PurePosixPath(link.name).stem), ()], _words(document.participants[tier])
     codes = _codes(document, tier)
     own = {signer, *(code for code, _ in codes)}
-    others = set(map(_words, document.participants.values())).union(*(rivals for _, rivals in codes))
+    others = set(map(_words, document.participants.values())).union(
+        *(alternatives for _, alternatives in codes)
+    )
     return any(_named(other, own, names) for other in others - own)
 
 
 def has_several_signers(document: ElanFile, tier: str) -> bool:
     signers = set(filter(None, document.participants.values()))
-    return len(signers) > 1 or any(rivals and _is_code(code) for code, rivals in _codes(document, tier))
+    return len(signers) > 1 or any(
+        alternatives and _is_code(code) for code, alternatives in _codes(document, tier)
+    )
 
 
 def _codes(document: ElanFile, tier: str) -> list[tuple[Words, set[Words]]]:
@@ -49,7 +53,7 @@ def _codes(document: ElanFile, tier: str) -> list[tuple[Words, set[Words]]]:
     signer, own, found = document.participants[tier], _parts(tier), []
     tiers = [(_parts(name), participant) for name, participant in document.participants.items()]
     for at, code in enumerate(own):
-        rivals = {
+        alternatives = {
             parts[at]: participant
             for parts, participant in tiers
             if len(parts) == len(own)
@@ -57,15 +61,15 @@ def _codes(document: ElanFile, tier: str) -> list[tuple[Words, set[Words]]]:
             and _is_code(parts[at]) == _is_code(code)
         }
         # Tiers of one participant differ in something else, such as the hand or the language.
-        if signer and signer in rivals.values():
+        if signer and signer in alternatives.values():
             continue
-        if rivals or (_is_code(code) and at in (0, len(own) - 1)):
-            found.append((code, set(rivals)))
+        if alternatives or (_is_code(code) and at in (0, len(own) - 1)):
+            found.append((code, set(alternatives)))
     return found
 
 
-def _named(code: Words, rivals: Collection[Words], names: Sequence[Words]) -> set[int]:
-    """Which names have the code and none of its rivals. What all names share tells nothing."""
+def _named(code: Words, alternatives: Collection[Words], names: Sequence[Words]) -> set[int]:
+    """Which names have the code and none of its alternatives. What all names share tells nothing."""
 
     def having(words: Words) -> set[int]:
         counts = [sum(name[at : at + len(words)] == words for at in range(len(name))) for name in names]
@@ -73,7 +77,7 @@ def _named(code: Words, rivals: Collection[Words], names: Sequence[Words]) -> se
 
     if re.fullmatch(r"\d{0,2}", "".join(code)):  # Camera 1 need not show signer 1.
         return set()
-    return having(code).difference(*(having(rival) for rival in rivals if rival))
+    return having(code).difference(*(having(rival) for rival in alternatives if rival))
 
 
 def _is_code(words: Words) -> bool:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from signtok.core.cue import Cue
 from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems
+from signtok.subtitles.cue import Cue
 from signtok.subtitles.read_elan import ElanFile
 from signtok.subtitles.read_subtitles import read_subtitles
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from signtok.core import limits
-from signtok.core.cue import Cue
 from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems, some_of
+from signtok.subtitles.cue import Cue
 from signtok.subtitles.links import Link, is_like, links_like, links_of
 from signtok.subtitles.read_xml import read_xml
 
-MOST_LINKS = 100
-MOST_TIERS = 5000
+MAX_LINKS = 100
+MAX_TIERS = 5000
 
 
 class ElanFile:
@@ -23,9 +23,9 @@ class ElanFile:
         limits.check_bytes(path, limits.ANNOTATION_BYTES, "Save a copy with only the tier that is needed.")
         root = read_xml(path, "Save it again from ELAN.")
         tiers, media = root.findall("TIER"), root.findall("HEADER/MEDIA_DESCRIPTOR")
-        if len(tiers) > MOST_TIERS or len(media) > MOST_LINKS:
+        if len(tiers) > MAX_TIERS or len(media) > MAX_LINKS:
             raise SigntokError(
-                f"{path} is past the limit of {MOST_TIERS:,} tiers and {MOST_LINKS} linked files. "
+                f"{path} is past the limit of {MAX_TIERS:,} tiers and {MAX_LINKS} linked files. "
                 "Save a copy with only those that are needed."
             )
         self.path = path

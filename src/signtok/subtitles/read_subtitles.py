@@ -6,16 +6,16 @@ from itertools import islice
 from pathlib import Path
 
 from signtok.core import limits
-from signtok.core.cue import Cue
-from signtok.core.decoding import read_text
 from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems
+from signtok.core.text_files import read_text
 from signtok.core.timing import parse_time
+from signtok.subtitles.cue import Cue
 from signtok.subtitles.rolling import Caption, unrolled
 
-MOST_LINES = 1_000_000
-MOST_CUES = 250_000
-LONGEST_CUE = 100_000  # Bytes, with any notes after it.
+MAX_LINES = 1_000_000
+MAX_CUES = 250_000
+MAX_CUE_LENGTH = 100_000  # Bytes, with any notes after it.
 
 _TIMES = re.compile(r"(-?\d+:[\d:.,]+)\s*-->\s*(\S+).*")
 _BROKEN_TIMES = re.compile(
@@ -51,8 +51,8 @@ def _captions(path: Path, encoding: str | None, problems: Problems) -> list[Capt
     lines = [line.strip() for line in re.split(r"\r{0,3}\n|\r", read_text(path, encoding))]
     is_vtt = path.suffix.lower() == ".vtt" or lines[0].startswith("WEBVTT")
     timed = (at for at, line in enumerate(lines) if _TIMES.fullmatch(line) or _BROKEN_TIMES.match(line))
-    if len(starts := list(islice(timed, MOST_CUES + 1))) > MOST_CUES:
-        raise _past_limit(path, f"{MOST_CUES:,} cues")
+    if len(starts := list(islice(timed, MAX_CUES + 1))) > MAX_CUES:
+        raise _past_limit(path, f"{MAX_CUES:,} cues")
     if not starts:
         raise SigntokError(f"{path} holds no cues. Each needs a line such as 00:00:01,500 --> 00:00:03,000.")
     captions = []
@@ -71,12 +71,12 @@ def _check_size(path: Path) -> None:
     """On the bytes, because the text and its lines take several times their memory."""
     limits.check_bytes(path, limits.ANNOTATION_BYTES, "Split it, with its video.")
     content = path.read_bytes()
-    if max(map(content.count, (b"\n", b"\r"))) > MOST_LINES:
-        raise _past_limit(path, f"{MOST_LINES:,} lines")
-    ends = range(LONGEST_CUE, len(content), LONGEST_CUE)
-    if any(content.find(b">", end - LONGEST_CUE, end) < 0 for end in ends):
+    if max(map(content.count, (b"\n", b"\r"))) > MAX_LINES:
+        raise _past_limit(path, f"{MAX_LINES:,} lines")
+    ends = range(MAX_CUE_LENGTH, len(content), MAX_CUE_LENGTH)
+    if any(content.find(b">", end - MAX_CUE_LENGTH, end) < 0 for end in ends):
         raise SigntokError(
-            f"{path} is past the limit of {LONGEST_CUE:,} bytes without a cue's -->. Shorten it."
+            f"{path} is past the limit of {MAX_CUE_LENGTH:,} bytes without a cue's -->. Shorten it."
         )
 
 

@@ -6,10 +6,10 @@ from xml.parsers import expat
 
 from signtok.core.errors import SigntokError
 
-MOST_ELEMENTS = 1_000_000
-MOST_ATTRIBUTES = 2_000_000
+MAX_ELEMENTS = 1_000_000
+MAX_ATTRIBUTES = 2_000_000
 DEEPEST = 32
-LONGEST_TAG = 1_000_000  # Bytes, with the text after it. The parser gets this much at a time.
+MAX_TAG_LENGTH = 1_000_000  # Bytes, with the text after it. The parser gets this much at a time.
 
 
 def read_xml(path: Path, remedy: str) -> Element:
@@ -37,14 +37,14 @@ def read_xml(path: Path, remedy: str) -> Element:
     parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = builder.data, doctype
     parser.buffer_text = True
     try:
-        if content.count(b"<") - content.count(b"</") > MOST_ELEMENTS:
-            raise ValueError(f"it has more elements than the limit of {MOST_ELEMENTS:,}")
-        if content.count(b"=") > MOST_ATTRIBUTES:
-            raise ValueError(f"it has more attributes than the limit of {MOST_ATTRIBUTES:,}")
-        for at in range(0, len(content), LONGEST_TAG):
-            if at - last_tag > LONGEST_TAG:
-                raise ValueError(f"an element is longer than the limit of {LONGEST_TAG:,} bytes")
-            parser.Parse(content[at : at + LONGEST_TAG])
+        if content.count(b"<") - content.count(b"</") > MAX_ELEMENTS:
+            raise ValueError(f"it has more elements than the limit of {MAX_ELEMENTS:,}")
+        if content.count(b"=") > MAX_ATTRIBUTES:
+            raise ValueError(f"it has more attributes than the limit of {MAX_ATTRIBUTES:,}")
+        for at in range(0, len(content), MAX_TAG_LENGTH):
+            if at - last_tag > MAX_TAG_LENGTH:
+                raise ValueError(f"an element is longer than the limit of {MAX_TAG_LENGTH:,} bytes")
+            parser.Parse(content[at : at + MAX_TAG_LENGTH])
         parser.Parse(b"", True)
     except (expat.ExpatError, LookupError, ValueError) as error:
         raise SigntokError(f"{path} cannot be read ({error}). {remedy}") from error

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-MOST_ROWS = 4  # On screen at once.
+MAX_ROWS = 4  # On screen at once.
 BLINK = 0.05  # Seconds. Automatic captions show the old line alone for 10 ms before the next comes in.
 GAP = 1.0  # Seconds between two cues, up to which a line that stays is a sign of rolling.
 
@@ -48,7 +48,7 @@ def _rolls(before: Caption, after: Caption) -> bool:
 
 def _stayed(before: tuple[str, ...], after: tuple[str, ...]) -> int:
     """How many of the last rows of `before` are the first of `after`."""
-    most = min(len(before), len(after), MOST_ROWS)
+    most = min(len(before), len(after), MAX_ROWS)
     return next((count for count in range(most, 0, -1) if before[-count:] == after[:count]), 0)
 
 

@@ -13,7 +13,7 @@ UNSPACED = HAN + KANA + ABUGIDAS + PUNCTUATION
 
 # Roughly how many words one character is worth.
 HAN_WORDS, KANA_WORDS, ABUGIDA_WORDS = 0.6, 0.4, 0.2
-LONGEST_WORD = 2.3  # In those words: three Han characters, five kana, or eleven letters of Thai.
+MAX_WORD_LENGTH = 2.3  # In those words: three Han characters, five kana, or eleven letters of Thai.
 
 _UNIT = re.compile(f"[{UNSPACED}]|[^{UNSPACED}\\s]+")
 _SPACED_WORD = re.compile(f"[^{UNSPACED}\\s]+")
@@ -61,7 +61,7 @@ def lacks_spaces(sentences: Sequence[str]) -> bool:
     if not ScriptCounts.of(" ".join(sentences)).characters:
         return False
     runs = [ScriptCounts.of(run) for sentence in sentences for run in sentence.split()]
-    in_phrases = sum(run.words for run in runs if run.characters and run.words > LONGEST_WORD)
+    in_phrases = sum(run.words for run in runs if run.characters and run.words > MAX_WORD_LENGTH)
     return 3 * in_phrases > sum(run.words for run in runs)
 
 

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from signtok.backbones.frozen import FrozenNetwork
+from signtok.config.settings import TokenizerSettings
 from signtok.core.errors import SigntokError
-from signtok.core.settings import TokenizerSettings
-from signtok.core.steadying import Steadying
-from signtok.networks.frozen import FrozenNetwork
 from signtok.tokenizers.base import Tokenizer
-from signtok.tokenizers.batch import tokenize_clips
 from signtok.tokenizers.cnn import Cnn
 from signtok.tokenizers.features import Features
 from signtok.tokenizers.fused import Fused
@@ -17,7 +15,9 @@ from signtok.tokenizers.i3d import I3d
 from signtok.tokenizers.joined import Joined
 from signtok.tokenizers.keypoints import Keypoints
 from signtok.tokenizers.pixels import Pixels
-from signtok.tokenizers.settle import with_default_kinds
+from signtok.tokenizers.resolve import with_default_kinds
+from signtok.tokenizers.runner import tokenize_clips
+from signtok.tokenizers.smoothing import Smoother
 from signtok.tokenizers.symbols import Symbols
 
 __all__ = ["Tokenizer", "build_tokenizer", "tokenize_clips", "with_default_kinds"]
@@ -45,7 +45,7 @@ def build_tokenizer(settings: Sequence[TokenizerSettings], device: str = "auto")
         return _glosses(one, device)
     if one.kind in _NETWORKS:
         return _NETWORKS[one.kind](one, _network(one, device))
-    return (Keypoints if one.kind == "keypoints" else Fused)(one, Steadying(one.smooth, one.fill_gaps))
+    return (Keypoints if one.kind == "keypoints" else Fused)(one, Smoother(one.smooth, one.fill_gaps))
 
 
 def frames_for(glosses: TokenizerSettings, device: str) -> Tokenizer:

@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Protocol
 
+from signtok.config.settings import TokenizerSettings
 from signtok.core.errors import SigntokError
 from signtok.core.records import Clip
-from signtok.core.settings import TokenizerSettings
 from signtok.core.tokens import Span, Tokens
 from signtok.store import Store, StoredArray
 from signtok.tracking.entries import SIGNERS, checked_entry, ready_entry, signers_in

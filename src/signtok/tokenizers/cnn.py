@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from signtok.backbones.frozen import FrozenNetwork
 from signtok.core.records import Clip
 from signtok.core.tokens import Span, Tokens
-from signtok.networks.frozen import FrozenNetwork
 from signtok.store import Store
 from signtok.tokenizers.base import Work
 from signtok.tokenizers.pictures import PictureTokenizer
-from signtok.tracking.crops import region_pictures
+from signtok.tracking.hand_pictures import region_pictures
 
 SECONDS_A_PIXEL = 3e-7  # Inception-v3's rough cost on one laptop core, for estimates.
 BYTES_A_FRAME = 4096

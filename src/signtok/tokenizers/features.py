@@ -11,7 +11,7 @@ from signtok.corpora.disk import PICKLES, TABLES
 from signtok.store import Store
 from signtok.tokenizers.base import CachedTokenizer, Work
 
-LARGEST = float(np.finfo(np.float16).max)
+MAX_VALUE = float(np.finfo(np.float16).max)
 AS_KEYPOINTS = "If it holds keypoints, name it in a 'pose' column, or give their --layout."
 
 
@@ -28,9 +28,9 @@ class Features(CachedTokenizer):
 
     def compute(self, clip: Clip, store: Store) -> Tokens:
         array = self._open(clip)
-        if not (np.abs(array) <= LARGEST).all():
+        if not (np.abs(array) <= MAX_VALUE).all():
             raise SigntokError(
-                f"{clip.features} holds NaN, or values beyond ±{LARGEST:.0f}. Replace or scale them. "
+                f"{clip.features} holds NaN, or values beyond ±{MAX_VALUE:.0f}. Replace or scale them. "
                 f"{AS_KEYPOINTS}"
             )
         values = array.reshape(len(array), -1).astype(np.float16)

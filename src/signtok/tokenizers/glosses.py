@@ -10,7 +10,7 @@ from signtok.core.errors import SigntokError
 from signtok.core.files import check_unchanged, digest, file_digest
 from signtok.core.records import Clip
 from signtok.core.tokens import Tokens
-from signtok.networks.recognizer import Recognizer
+from signtok.encoders.recognizer import Recognizer
 from signtok.store import Store
 from signtok.tokenizers.base import Tokenizer, Work
 from signtok.tokenizers.symbols import SPANS

@@ -9,7 +9,7 @@ import numpy as np
 from signtok.core.records import Clip
 from signtok.core.tokens import Span
 from signtok.tokenizers.cnn import Cnn
-from signtok.tracking.crops import hand_pictures
+from signtok.tracking.hand_pictures import hand_pictures
 
 # The dominant hand counts as the right, whichever it is.
 SIDES: dict[str, list[str | None]] = {"full": [None], "dominant": ["right"], "both": ["right", "left"]}

@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from signtok.config.settings import TokenizerSettings
 from signtok.core.files import digest
 from signtok.core.pose import BODY_MIRROR, FACE_MIRROR, FOUND, SIDES, Pose
 from signtok.core.records import Clip
-from signtok.core.settings import TokenizerSettings
-from signtok.core.steadying import Steadying
 from signtok.core.timing import check_length
 from signtok.core.tokens import Span, Tokens, hand_activity, mirror, shows_signer
 from signtok.corpora.poses import read_pose
@@ -18,24 +17,25 @@ from signtok.media import probe
 from signtok.store import Store
 from signtok.tokenizers.base import CachedTokenizer, Work, tracking_work
 from signtok.tokenizers.normalize import in_frame, object_2d, signer_frame
+from signtok.tokenizers.smoothing import Smoother
 from signtok.tracking.tracks import track_clip, tracker_fingerprint
 
-RECIPE = 1  # Raise it with any change to the tokens, and keep the old one for saved models.
+VERSION = 1  # Raise it with any change to the tokens, and keep the old one for saved models.
 
 
 @dataclass(frozen=True)
 class Keypoints(CachedTokenizer):
     settings: TokenizerSettings
-    steadying: Steadying = field(default_factory=Steadying)
+    smoother: Smoother = field(default_factory=Smoother)
     columns = ("pose", "video")
     bytes_a_frame = 500
 
     @cached_property
     def fingerprint(self) -> str:
         tracker = tracker_fingerprint(self.settings.tracker, self.settings.fps)
-        steadying = astuple(self.steadying) if self.steadying else ()
+        smoother = astuple(self.smoother) if self.smoother else ()
         return digest(
-            type(self).__name__, RECIPE, self.settings.region, self.settings.normalize, tracker, *steadying
+            type(self).__name__, VERSION, self.settings.region, self.settings.normalize, tracker, *smoother
         )
 
     def check(self, clip: Clip) -> Work:
@@ -56,7 +56,7 @@ class Keypoints(CachedTokenizer):
 
     def assemble(self, pose: Pose, shapes: Mapping[str, np.ndarray], face: bool = False) -> Tokens:
         """The region's spans. shapes: for each side, features (frames, size) to go with its keypoints."""
-        pose = self.steadying(pose)
+        pose = self.smoother(pose)
         points = {f"{side}_hand": pose.hand(side) for side in SIDES} | {"body": pose.body, "face": pose.face}
         spans = [Span("hand", "points", pose.hand(side)[0].size, side) for side in SIDES]
         if self.settings.region == "full":

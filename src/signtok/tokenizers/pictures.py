@@ -6,18 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
+from signtok.config.settings import TokenizerSettings
 from signtok.core.files import digest
 from signtok.core.records import Box, Clip
-from signtok.core.settings import TokenizerSettings
 from signtok.core.timing import check_length
 from signtok.core.tokens import shows_signer
 from signtok.media import probe
 from signtok.store import Store
 from signtok.tokenizers.base import CachedTokenizer, Work, tracking_work
 from signtok.tracking import crops
+from signtok.tracking.hand_pictures import hand_framings
 from signtok.tracking.tracks import any_hand, track_clip, tracker_fingerprint
 
-RECIPE = 1  # Raise it with any change to the tokens, and keep the old one for saved models.
+VERSION = 1  # Raise it with any change to the tokens, and keep the old one for saved models.
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class PictureTokenizer(CachedTokenizer):
     @cached_property
     def fingerprint(self) -> str:
         tracker = tracker_fingerprint(self.settings.tracker, self.settings.fps)
-        recipes = type(self).__name__, RECIPE, crops.RECIPE
+        recipes = type(self).__name__, VERSION, crops.VERSION
         return digest(recipes, self.settings.region, self.size, tracker, self.network_identity())
 
     @abstractmethod
@@ -55,4 +56,4 @@ class PictureTokenizer(CachedTokenizer):
         if self.settings.region == "full":
             return None, any_hand(clip, self.settings.tracker), ()
         track = track_clip(clip, self.settings.tracker, self.settings.fps, store)
-        return crops.hand_framings(track), shows_signer(track.found().max(axis=1)), track.signers
+        return hand_framings(track), shows_signer(track.found().max(axis=1)), track.signers

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from signtok.config.settings import TokenizerSettings
 from signtok.core.records import Clip
-from signtok.core.settings import TokenizerSettings
 from signtok.core.tokens import Array, Span, Tokens
 from signtok.media import read_frames
 from signtok.store import Store
 from signtok.tokenizers.base import Work
 from signtok.tokenizers.pictures import PictureTokenizer
-from signtok.tracking.crops import region_pictures
+from signtok.tracking.hand_pictures import region_pictures
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from signtok.tracking.networks import network
 from signtok.tracking.regions import UP, Region, sigmoid, turn
 
-MOST_DETECTIONS = 4
+MAX_DETECTIONS = 4
 SAME_OBJECT_OVERLAP = 0.3
 
 
@@ -47,7 +47,7 @@ def _detect(
     sizes, points = rows[:, 1], np.delete(rows, 1, axis=1) + _anchors(grids)[likely, None] * detector.size
     low, high, areas = points[:, 0] - sizes / 2, points[:, 0] + sizes / 2, sizes.prod(axis=1)
     found: list[tuple[np.ndarray, np.ndarray]] = []
-    while scores.any() and len(found) < MOST_DETECTIONS:
+    while scores.any() and len(found) < MAX_DETECTIONS:
         best = scores.argmax()
         shared = (np.minimum(high, high[best]) - np.maximum(low, low[best])).clip(0).prod(axis=1)
         same = shared > SAME_OBJECT_OVERLAP * (areas + areas[best] - shared)

@@ -17,18 +17,18 @@ def signers_in(entry: StoredArray) -> tuple[Box, ...]:
     return tuple(Box(*box) for box in entry.facts[SIGNERS])
 
 
-def ready_entry(store: Store, shelf: str, key: str) -> StoredArray | None:
+def ready_entry(store: Store, namespace: str, key: str) -> StoredArray | None:
     """None if it takes work: it is missing, or old and not yet checked."""
-    entry = store.get(shelf, key)
+    entry = store.get(namespace, key)
     return entry if entry and SIGNERS in entry.facts else None
 
 
-def checked_entry(store: Store, shelf: str, key: str, clip: Clip) -> StoredArray | None:
+def checked_entry(store: Store, namespace: str, key: str, clip: Clip) -> StoredArray | None:
     """None if it must be made: it is missing, or old and may be wrong."""
-    entry = store.get(shelf, key)
+    entry = store.get(namespace, key)
     if entry is None or SIGNERS in entry.facts:
         return entry
-    return store.put(shelf, key, entry.blocks(), entry.facts | {SIGNERS: ()}) if _is_plain(clip) else None
+    return store.put(namespace, key, entry.blocks(), entry.facts | {SIGNERS: ()}) if _is_plain(clip) else None
 
 
 def _is_plain(clip: Clip) -> bool:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from signtok.tracking.networks import network
-from signtok.tracking.regions import Glimpse, Region, inside, turn
+from signtok.tracking.regions import Region, Thumbnail, inside, turn
 
 FACE_POINT_COUNT = 468
 AT_REST = 0.15
@@ -15,7 +15,7 @@ _BODY_NOSE, _BODY_FACE, _BODY_EYES, _MESH_EYES = 0, slice(0, 11), [5, 2], [33, 2
 class FaceTracker:
     def __init__(self, thrifty: bool = False) -> None:
         self.thrifty = thrifty
-        self._last: tuple[Glimpse, np.ndarray] | None = None
+        self._last: tuple[Thumbnail, np.ndarray] | None = None
         self._region: Region | None = None
 
     def update(self, image: np.ndarray, body: np.ndarray | None) -> np.ndarray | None:
@@ -34,7 +34,7 @@ class FaceTracker:
         mesh = region.project(rows.reshape(-1, 3), model.size)
         self._region = _around(mesh, mesh[_MESH_EYES]).scaled(1.5)
         if self.thrifty:
-            self._last = Glimpse.of(image, self._region.scaled(0.75)), mesh
+            self._last = Thumbnail.of(image, self._region.scaled(0.75)), mesh
         return mesh
 
 

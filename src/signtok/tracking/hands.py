@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from signtok.core.settings import TrackerSettings
+from signtok.config.settings import TrackerSettings
 from signtok.tracking.body import WRIST, Body
 from signtok.tracking.detection import detect_palms
 from signtok.tracking.hand import LEFT, RIGHT, Hand, read_hand, rough_region, wrist_region
-from signtok.tracking.regions import Glimpse, Region, inside
+from signtok.tracking.regions import Region, Thumbnail, inside
 from signtok.tracking.still import CERTAIN, find_hand
 
 VISIBLE_WRIST = 0.1
@@ -31,7 +31,7 @@ class HandsTracker:
             settings.thrifty
         )  # A hand at rest keeps its reading, and a hidden one is sought less often.
         self.close_ups = settings.close_ups
-        self._glimpses: list[Glimpse | None] = [None, None]
+        self._thumbnails: list[Thumbnail | None] = [None, None]
         self._misses = [0, 0]  # Frames since each hand was last found, or nearly so.
         self.hands: Pair = [None, None]
         self._last_places: list[Region | None] = [None, None]
@@ -76,16 +76,18 @@ class HandsTracker:
         self._misses.reverse()
 
     def _follow(self, image: np.ndarray, side: int) -> Hand | None:
-        before, glimpse = self.hands[side], self._glimpses[side]
+        before, thumbnail = self.hands[side], self._thumbnails[side]
         if before is None or not before.found:
             return before if self._can_wait(side) else None
-        if glimpse and glimpse.region == before.region and glimpse.is_unchanged(image, AT_REST):
+        if thumbnail and thumbnail.region == before.region and thumbnail.is_unchanged(image, AT_REST):
             return replace(before)
         hand = read_hand(image, before.next_region, before.side)
         moved = hand.region.distance(hand.next_region)
         if hand.found and moved > MOVED:
             hand = max(read_hand(image, hand.next_region, hand.side), hand, key=lambda one: one.found)
-        self._glimpses[side] = Glimpse.of(image, hand.region) if self.thrifty and moved < SETTLED else None
+        self._thumbnails[side] = (
+            Thumbnail.of(image, hand.region) if self.thrifty and moved < SETTLED else None
+        )
         return hand
 
     def _seek_close_up(self, image: np.ndarray) -> None:

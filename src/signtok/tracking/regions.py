@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 UP = math.pi / 2
-GLIMPSE_SIZE = 24
+THUMBNAIL_SIZE = 24
 
 
 class Region(NamedTuple):
@@ -72,17 +72,17 @@ class Region(NamedTuple):
         return projected
 
 
-class Glimpse(NamedTuple):
+class Thumbnail(NamedTuple):
     """A region's look at one moment, small enough that comparing costs a fiftieth of reading it again."""
 
     region: Region
     pixels: np.ndarray
 
     @classmethod
-    def of(cls, image: np.ndarray, region: Region) -> "Glimpse":
-        size = (GLIMPSE_SIZE, GLIMPSE_SIZE)
+    def of(cls, image: np.ndarray, region: Region) -> "Thumbnail":
+        size = (THUMBNAIL_SIZE, THUMBNAIL_SIZE)
         return cls(
-            region, cv2.resize(region.crop(image, 2 * GLIMPSE_SIZE), size, interpolation=cv2.INTER_AREA)
+            region, cv2.resize(region.crop(image, 2 * THUMBNAIL_SIZE), size, interpolation=cv2.INTER_AREA)
         )
 
     def is_unchanged(self, image: np.ndarray, tolerance: float) -> bool:
@@ -90,7 +90,7 @@ class Glimpse(NamedTuple):
 
         `tolerance` is a share of the region's own contrast, so that a dim video is not taken for still.
         """
-        change = cv2.norm(Glimpse.of(image, self.region).pixels, self.pixels, cv2.NORM_INF)
+        change = cv2.norm(Thumbnail.of(image, self.region).pixels, self.pixels, cv2.NORM_INF)
         return change < tolerance * int(np.ptp(self.pixels))
 
 

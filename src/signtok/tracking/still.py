@@ -6,7 +6,7 @@ from signtok.tracking.detection import detect_palms
 from signtok.tracking.hand import RIGHT, Hand, read_hand
 from signtok.tracking.regions import Region
 
-RECIPE = 1  # Raise it with any change to where hands are found.
+VERSION = 1  # Raise it with any change to where hands are found.
 ZOOM_OUT = 1.8  # The palm detector misses a hand that fills its picture.
 CERTAIN = 0.9
 
@@ -16,14 +16,14 @@ def find_hand(image: np.ndarray) -> Hand | None:
     whole, best = Region.whole(image), None
     for view in (whole.scaled(ZOOM_OUT), whole, None):
         for region in detect_palms(image, view)[:1] if view else [whole.scaled(1.2)]:
-            hand = _settle(image, region)
+            hand = _refine_hand(image, region)
             best = hand if best is None or hand.presence > best.presence else best
         if best and best.presence > CERTAIN:
             break
     return best if best and best.found else None
 
 
-def _settle(image: np.ndarray, region: Region) -> Hand:
+def _refine_hand(image: np.ndarray, region: Region) -> Hand:
     hand = read_hand(image, region, RIGHT)
     if not hand.found:
         return hand

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
+from signtok.config.settings import TrackerSettings
 from signtok.core.pose import HAND_POINT_COUNT
-from signtok.core.settings import TrackerSettings
 from signtok.runtime.weights import HAND_FEATURES
 from signtok.tracking.body import BODY_POINT_COUNT, Body, BodyTracker
 from signtok.tracking.face import FACE_POINT_COUNT, FaceTracker
@@ -83,7 +83,7 @@ class Tracker:
         if self.settings.thrifty:
             for field in ("face", "face_centre"):
                 _interpolate(block[field], np.flatnonzero([face for _, face in fresh]))
-        for record, pair in zip(block, self._settle_sides(pairs), strict=True):
+        for record, pair in zip(block, self._vote_on_sides(pairs), strict=True):
             for hand in filter(None, pair):
                 record["hands"][hand.side], record["regions"][hand.side] = hand.points, hand.region
                 record["presence"][hand.side] = max(hand.presence, 1e-3)
@@ -109,7 +109,7 @@ class Tracker:
             self.bodies.update(self._image, self._frame)
         return self.bodies.body
 
-    def _settle_sides(self, pairs: list[Pair]) -> list[Pair]:
+    def _vote_on_sides(self, pairs: list[Pair]) -> list[Pair]:
         """Without a body, a hand's side was a guess from one frame. Let the whole block vote."""
         hands = [hand for pair in pairs for hand in pair if hand and hand.found]
         if sum(hand.side_belief - 0.5 + WRIST_VOTE * hand.at_wrist for hand in hands) >= 0:

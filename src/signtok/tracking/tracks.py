@@ -7,10 +7,10 @@ from typing import Any
 import cv2
 import numpy as np
 
+from signtok.config.settings import LATER_TRACKER_SETTINGS, TrackerSettings
 from signtok.core.files import digest
 from signtok.core.pose import BODY_POINTS, FACE_POINTS, FOUND, HOLISTIC_BODY, Pose
 from signtok.core.records import Box, Clip
-from signtok.core.settings import LATER_TRACKER_SETTINGS, TrackerSettings
 from signtok.media import probe, read_frames
 from signtok.media.frames import box_pixels
 from signtok.runtime.weights import NETWORKS
@@ -19,7 +19,7 @@ from signtok.tracking.entries import SIGNERS, checked_entry, signers_in
 from signtok.tracking.people import People
 from signtok.tracking.tracker import Tracker
 
-RECIPE = 1  # Raise it with any change to what the tracker gives, and keep the old one for saved models.
+VERSION = 1  # Raise it with any change to what the tracker gives, and keep the old one for saved models.
 SAMPLES_A_SECOND = 5
 SECONDS_A_FRAME = 0.01  # A rough cost on one laptop core, for estimates.
 
@@ -29,7 +29,7 @@ def tracker_fingerprint(settings: TrackerSettings, fps: float) -> str:
     named = settings.model_dump(
         exclude={name for name in LATER_TRACKER_SETTINGS if not getattr(settings, name)}
     )
-    return digest("tracker", RECIPE, NETWORKS, named, float(fps))
+    return digest("tracker", VERSION, NETWORKS, named, float(fps))
 
 
 def track_clip(clip: Clip, settings: TrackerSettings, fps: float, store: Store) -> "Track":

@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from signtok.core.settings import AugmentSettings
+from signtok.config.settings import AugmentSettings
 from signtok.core.tokens import Parts, can_mirror, mirror
-from signtok.networks.source import SourceFormat, step_count
+from signtok.encoders.batch import InputFormat, step_count
 from signtok.text import UNKNOWN
 from signtok.text.vocabulary import RESERVED
 
 
-def augment(parts: Parts, source: SourceFormat, settings: AugmentSettings, rng: np.random.Generator) -> Parts:
+def augment(parts: Parts, source: InputFormat, settings: AugmentSettings, rng: np.random.Generator) -> Parts:
     """The input is left as it is."""
     steps = warp_time(step_count(parts), settings.speed, rng)
     parts = {name: part[steps] for name, part in parts.items()}
@@ -49,7 +49,7 @@ def _blank(parts: Parts, names: list[str], most: float, rng: np.random.Generator
         parts[name][start : start + length] = 0
 
 
-def _drop_spans(parts: Parts, source: SourceFormat, chance: float, rng: np.random.Generator) -> None:
+def _drop_spans(parts: Parts, source: InputFormat, chance: float, rng: np.random.Generator) -> None:
     """Erase whole parts, so that none is relied on alone. One view of the hands always stays."""
     names = list(dict.fromkeys(span.part for span in source.spans))
     of_hands = list(dict.fromkeys(span.part for span in source.spans if span.side)) or names
@@ -60,7 +60,7 @@ def _drop_spans(parts: Parts, source: SourceFormat, chance: float, rng: np.rando
             parts[span.name][:] = 0
 
 
-def _jitter_hands(parts: Parts, source: SourceFormat, strength: float, rng: np.random.Generator) -> None:
+def _jitter_hands(parts: Parts, source: InputFormat, strength: float, rng: np.random.Generator) -> None:
     """Another signer's hand: each is turned in space about its centre, and its joints sit a little apart."""
     for span in source.spans:
         if span.kind == "points" and span.side and (points := parts[span.name]).any():
@@ -73,7 +73,7 @@ def _jitter_hands(parts: Parts, source: SourceFormat, strength: float, rng: np.r
             points[..., :3] = (centre + offsets @ turn + joints) * seen
 
 
-def _warp_points(parts: Parts, source: SourceFormat, strength: float, rng: np.random.Generator) -> None:
+def _warp_points(parts: Parts, source: InputFormat, strength: float, rng: np.random.Generator) -> None:
     """Another camera: turn, stretch, shear and shift all points alike. Features are left alone."""
     angle = rng.normal(0, 0.12 * strength)
     turn = np.array([[np.cos(angle), -np.sin(angle), 0], [np.sin(angle), np.cos(angle), 0], [0, 0, 1]])
@@ -89,7 +89,7 @@ def _warp_points(parts: Parts, source: SourceFormat, strength: float, rng: np.ra
 
 
 def _disturb(symbols: np.ndarray, kinds: int, share: float, rng: np.random.Generator) -> np.ndarray:
-    """Mask, replace and drop symbols (steps,), as a recognizer would."""
+    """Mask, replace and drop symbols (time,), as a recognizer would."""
     draws = rng.random(len(symbols)) / max(share, 1e-12)
     if draws.min() >= 1:
         return symbols

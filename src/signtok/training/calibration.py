@@ -10,7 +10,7 @@ from torch import Tensor
 from signtok.metrics import shared_words
 from signtok.model.confidence import UNSURE_BELOW, Calibration, Candidates, Evidence, sigmoid
 from signtok.model.ensemble import Ensemble
-from signtok.model.familiarity import Familiarity, Gaussian, Views
+from signtok.model.ood import Gaussian, OodDetector, Views
 from signtok.training.task import Example
 from signtok.training.tuning import Tuned
 
@@ -22,18 +22,18 @@ FALSE_ALARMS = 5  # Percent of right translations. People stop heeding a mark th
 PRIOR_CLIPS = 2.0  # How firmly a calibration holds to its starting point.
 
 
-def with_familiarity(
-    ensemble: Ensemble, train: Sequence[Example], dev: Sequence[Example], known: Familiarity | None
+def with_ood_detector(
+    ensemble: Ensemble, train: Sequence[Example], dev: Sequence[Example], known: OodDetector | None
 ) -> Ensemble:
     """`known` is what the model was familiar with before it was fine-tuned."""
     seen, unseen = _views(ensemble, train), _views(ensemble, dev)
     if not seen:
-        return replace(ensemble, familiarity=known)
+        return replace(ensemble, ood_detector=known)
     states, tokens = (
         _gaussian([one[view] for one in seen], [one[view] for one in unseen], before)
         for view, before in enumerate((known.states, known.tokens) if known else (None, None))
     )
-    return replace(ensemble, familiarity=Familiarity(states, tokens))
+    return replace(ensemble, ood_detector=OodDetector(states, tokens))
 
 
 def _gaussian(seen: list[Tensor], unseen: list[Tensor], known: Gaussian | None) -> Gaussian:
@@ -55,17 +55,17 @@ def _gaussian(seen: list[Tensor], unseen: list[Tensor], known: Gaussian | None) 
     left_out = []
     for fold in range(min(FOLDS, len(seen))):
         others = fit([clip for number, clip in enumerate(seen) if number % FOLDS != fold] or seen)
-        left_out += [others.strangeness(clip)[0] for clip in seen[fold::FOLDS]]
+        left_out += [others.ood_score(clip)[0] for clip in seen[fold::FOLDS]]
     whole = fit(seen)
-    limits = usual(left_out), usual([whole.strangeness(clip)[0] for clip in unseen])
+    limits = usual(left_out), usual([whole.ood_score(clip)[0] for clip in unseen])
     return replace(whole, limit=max(*limits, known.limit if known else 1.0))
 
 
 def calibrate(ensemble: Ensemble, dev: Sequence[Example], tuned: Tuned, start: Calibration) -> Calibration:
     """Fit confidence to the share of right words in the dev translations."""
-    if not tuned.readings:
+    if not tuned.nbest_lists:
         return start
-    found = [Candidates(ensemble, reading, tuned.settings) for reading in tuned.readings]
+    found = [Candidates(ensemble, nbest, tuned.settings) for nbest in tuned.nbest_lists]
     references = [example.text for example in dev if example.tokens.has_signer]
     evidence = np.array([one.evidence(one.best) for one in found])
     right = [shared_words(one.text(one.best), text) for one, text in zip(found, references, strict=True)]

@@ -8,18 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
+from signtok.config.settings import Settings, TokenizerSettings
+from signtok.core.corpus_source import CorpusLike
 from signtok.core.errors import SigntokError, raise_all
 from signtok.core.files import digest
+from signtok.core.messages import log
 from signtok.core.records import Clip
-from signtok.core.report import log
-from signtok.core.settings import Settings, TokenizerSettings
-from signtok.core.source import CorpusLike
 from signtok.core.tokens import Tokens
 from signtok.corpora import assign_splits, read_corpus, select_split
 from signtok.corpora.copies import Footage
 from signtok.corpora.seen import SeenClips, flatters
 from signtok.corpora.splits import with_splits
-from signtok.model.model import Model, check_spans
+from signtok.model.model import Pipeline, check_spans
 from signtok.tokenizers import Tokenizer, build_tokenizer, frames_for, tokenize_clips, with_default_kinds
 from signtok.tokenizers.footage import footage_in, footage_of
 from signtok.tokenizers.pixels import Crops
@@ -43,7 +43,7 @@ class Data:
     def dev(self) -> list[Example]:
         return [example for example in self.all_dev if not example.is_copy]
 
-    def sketch(self) -> str:
+    def sample_fingerprint(self) -> str:
         """Covers enough of each example to tell whether an interrupted run had the same ones."""
         examples = self.train + self.all_dev
         rows = [(one.text, one.gloss, len(one.tokens), _checksum(one.tokens)) for one in examples]
@@ -69,14 +69,14 @@ def _lacks_recognizer(tokenizers: Sequence[TokenizerSettings]) -> bool:
 
 
 def prepare_data(
-    corpus: CorpusLike, asked: Settings, base: Model | None = None, as_format_1: bool = False
+    corpus: CorpusLike, asked: Settings, base: Pipeline | None = None, as_format_1: bool = False
 ) -> Data:
     """Test clips are tokenized too, so that their faults show now and not after training.
 
     With `base`, that model's tokenizers take the place of those asked for.
     """
     clips, made_splits = read_splits(corpus, asked.training.split_seed, base, as_format_1)
-    tokenizers = base.card.settings.tokenizers if base else with_default_kinds(asked.tokenizers, clips)
+    tokenizers = base.config.settings.tokenizers if base else with_default_kinds(asked.tokenizers, clips)
     column = tokenizers[0].column.lower()
     if _lacks_recognizer(tokenizers):
         check_glosses(clips, column, corpus)
@@ -151,7 +151,7 @@ def check_glosses(clips: Sequence[Clip], column: str, corpus: CorpusLike) -> Non
 
 
 def read_splits(
-    corpus: CorpusLike, seed: int, base: Model | None = None, as_format_1: bool = False
+    corpus: CorpusLike, seed: int, base: Pipeline | None = None, as_format_1: bool = False
 ) -> tuple[list[Clip], dict[str, str]]:
     """The clips, each with its split, and the splits that had to be made."""
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from signtok.core.config import with_defaults
-from signtok.core.settings import Settings
+from signtok.config.reading import with_defaults
+from signtok.config.settings import Settings
 from signtok.text import Vocabulary
 from signtok.text.scripts import ScriptCounts, lacks_spaces, word_count
 from signtok.training.task import Example
 
-FEWEST_STEPS = 500
+MIN_STEPS = 500
 LARGE_CORPUS = 30_000  # Units of text.
 LARGE_VOCABULARY = 100
 # With many units, most are rare, and a model soon learns their few examples by heart.
@@ -99,7 +99,7 @@ def complete_settings(settings: Settings, examples: Sequence[Example]) -> tuple[
 def useful_epochs(batches_an_epoch: int, framed: bool) -> int:
     """Past this, one network gains little, and time is better spent on another member."""
     # Frames are augmented far more than glosses, and take longer to wear out.
-    return max(50 if framed else 28, math.ceil(FEWEST_STEPS / batches_an_epoch))
+    return max(50 if framed else 28, math.ceil(MIN_STEPS / batches_an_epoch))
 
 
 def is_framed(examples: Sequence[Example]) -> bool:

@@ -6,21 +6,22 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from signtok.core.config import with_defaults
+from signtok.config.reading import with_defaults
+from signtok.config.settings import Settings
 from signtok.core.errors import SigntokError
-from signtok.core.report import log
-from signtok.core.settings import Settings
+from signtok.core.messages import log
+from signtok.decoders import Translator, build_translator
 from signtok.model.ensemble import Ensemble
-from signtok.model.model import Model
+from signtok.model.model import Pipeline
+from signtok.trainer.loop import Plan
 from signtok.training.data import Data
 from signtok.training.defaults import choose_metric
 from signtok.training.members import Member, train_members
-from signtok.training.plan import Plan, workers_for
+from signtok.training.plan import workers_for
 from signtok.training.task import TranslationTask
-from signtok.translators import Translator, build_translator
 
 RATE_SHARE = 0.2  # Of the default learning rate.
-EPOCHS, FEWEST_STEPS = 15, 120
+EPOCHS, MIN_STEPS = 15, 120
 ADJUSTABLE = {"dropout", "feature_dropout"}  # What weights do not depend on.
 
 
@@ -48,11 +49,11 @@ class FineTuningTask(TranslationTask):
 class FineTuning:
     """The steps in which fine-tuning differs from training."""
 
-    base: Model
+    base: Pipeline
 
     def settings(self, asked: Settings) -> Settings:
         """The base's tokenizer and network, which cannot change, with what else the user asked for."""
-        old, new = self.base.card.settings.model_dump(), asked.model_dump(exclude_unset=True)
+        old, new = self.base.config.settings.model_dump(), asked.model_dump(exclude_unset=True)
         fixed = [
             f"{section}.{name}"
             for section in ("text", "translator")
@@ -71,7 +72,7 @@ class FineTuning:
         )
 
     def task(self, data: Data, asked: Settings) -> FineTuningTask:
-        base, old = self.base.ensemble, self.base.card.settings
+        base, old = self.base.ensemble, self.base.config.settings
         if data.train[0].tokens.spans != base.source.spans:
             raise SigntokError(
                 "These clips have another number of values a step than the first model's. "
@@ -96,7 +97,7 @@ class FineTuning:
             "search.max_units": min(max(old.search.max_units, int(1.5 * longest) + 5), 10_000),
         }
         if not (asked.training.epochs or asked.training.steps):
-            defaults["training.steps"] = max(FEWEST_STEPS, EPOCHS * math.ceil(len(sentences) / batch_clips))
+            defaults["training.steps"] = max(MIN_STEPS, EPOCHS * math.ceil(len(sentences) / batch_clips))
         return FineTuningTask(
             data.train,
             data.dev,

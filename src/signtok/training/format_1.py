@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from signtok.core.config import with_defaults
+from signtok.config.reading import with_defaults
+from signtok.config.settings import Settings
 from signtok.core.files import digest
 from signtok.core.records import Clip
-from signtok.core.settings import Settings
 from signtok.training.defaults import subwords_for, unit_for_words
 
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from signtok.networks.layers import length_mask
+from signtok.encoders.layers import length_mask
 from signtok.text import PAD
 
 TINY = 1e-30
@@ -43,7 +43,7 @@ def unit_loss(scores: Tensor, targets: Tensor, smoothing: float) -> Tensor:
 def ctc_loss(scores: Tensor, steps: Tensor, targets: Tensor, lengths: Tensor) -> Tensor:
     """The summed CTC loss; a clip too short for its sentence adds nothing.
 
-    scores: (clips, steps, vocabulary). targets: (clips, units). steps, lengths: (clips,).
+    scores: (clips, time, vocabulary). targets: (clips, units). steps, lengths: (clips,).
     """
     gradient = scores.detach().softmax(dim=2)
     # Only the blank and the batch's own units take part in any alignment.

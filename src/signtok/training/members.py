@@ -13,19 +13,19 @@ from typing import Any
 import torch
 from safetensors.torch import load_model
 
+from signtok.core.messages import log, progress
 from signtok.core.outputs import write_json
-from signtok.core.report import log, progress
-from signtok.engine.curves import describe_point
-from signtok.engine.loop import Budget, Status, Trainer, saved_status
-from signtok.engine.team import team
-from signtok.engine.workers import core_count, run_jobs
+from signtok.decoders import Translator, build_translator
+from signtok.parallel.workers import core_count, run_jobs
 from signtok.runtime.devices import return_freed_memory
 from signtok.runtime.tensors import save_weights
-from signtok.training.plan import Plan, workers_for
+from signtok.trainer.curves import describe_point
+from signtok.trainer.distributed import distributed_context
+from signtok.trainer.loop import Budget, Plan, Status, Trainer, saved_status
+from signtok.training.plan import workers_for
 from signtok.training.task import TranslationTask
-from signtok.translators import Translator, build_translator
 
-MOST_THREADS = 4  # For one member; more only wait for each other.
+MAX_THREADS = 4  # For one member; more only wait for each other.
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ def train_members(
     return_freed_memory()
     with _showing(members):
         work = partial(_train, task, plan.budget, device)
-        list(run_jobs(work, members, workers, min(core_count() // workers, MOST_THREADS)))
-    if not team().leads:
+        list(run_jobs(work, members, workers, min(core_count() // workers, MAX_THREADS)))
+    if not distributed_context().is_main_process:
         return []
     translators = [
         build_translator(task.settings.translator, task.source, len(task.vocabulary)) for _ in members
@@ -74,7 +74,9 @@ def _train(task: TranslationTask, budget: Budget, device: torch.device, member: 
 
     def report(status: Status) -> None:
         nonlocal reported
-        if team().leads and (status.progress == 1 or time.monotonic() - reported > 0.5):
+        if distributed_context().is_main_process and (
+            status.progress == 1 or time.monotonic() - reported > 0.5
+        ):
             reported = time.monotonic()
             news = {"progress": status.progress, "curve": status.curve}
             with suppress(PermissionError):  # Windows refuses while it is being read. The next one will do.
@@ -82,7 +84,7 @@ def _train(task: TranslationTask, budget: Budget, device: torch.device, member: 
 
     averaged = trainer.fit(task, budget, member.file("checkpoint.safetensors"), report)
     report(trainer.status)
-    if team().leads:
+    if distributed_context().is_main_process:
         save_weights(averaged, member.file("weights.safetensors"))
 
 

@@ -6,18 +6,18 @@ import time
 import numpy as np
 import torch
 
-from signtok.core.threads import threads_spin
-from signtok.engine.loop import Budget, Plan, Trainer
-from signtok.engine.team import team
-from signtok.engine.workers import core_count
+from signtok.core.process import threads_spin
+from signtok.parallel.workers import core_count
 from signtok.runtime.devices import cpu_threads
+from signtok.trainer.distributed import distributed_context
+from signtok.trainer.loop import Budget, Plan, Trainer
 from signtok.training.defaults import is_framed, useful_epochs
 from signtok.training.task import TranslationTask
 
-MOST_MEMBERS = 8  # Each makes translating slower, and the gain levels off.
-LONGEST_RUN = 2  # Times the useful epochs, however many minutes there are.
+MAX_MEMBERS = 8  # Each makes translating slower, and the gain levels off.
+MAX_RUN_LENGTH = 2  # Times the useful epochs, however many minutes there are.
 TUNING_SHARE = 0.05
-LEAST_SHARE = 0.2  # Of the minutes, for training itself, even if setting up has used them.
+MIN_SHARE = 0.2  # Of the minutes, for training itself, even if setting up has used them.
 WORKER_START_SECONDS = 3.0
 PROBE_STEPS = 4
 SMALL_WIDTH = 256
@@ -25,7 +25,7 @@ SMALL_WIDTH = 256
 
 def workers_for(members: int, device: torch.device) -> int:
     """Small networks use a second core badly, so each core trains a member of its own."""
-    return min(members, core_count()) if device.type == "cpu" and team().size == 1 else 1
+    return min(members, core_count()) if device.type == "cpu" and distributed_context().size == 1 else 1
 
 
 def threads_for(task: TranslationTask) -> int:
@@ -48,15 +48,15 @@ def make_plan(task: TranslationTask, device: torch.device, began: float) -> Plan
     deadline = began + allowed * (1 - TUNING_SHARE) - WORKER_START_SECONDS
     members = settings.members
     if "members" not in settings.model_fields_set and not has_length:
-        at_once = workers_for(MOST_MEMBERS, device)
-        one_run = useful * len(batches) / team().size * _seconds_a_step(task, batches, device)
+        at_once = workers_for(MAX_MEMBERS, device)
+        one_run = useful * len(batches) / distributed_context().size * _seconds_a_step(task, batches, device)
         runs = (deadline - time.monotonic()) / one_run
         # Four fifths of a useful run is still worth a round.
-        members = at_once * int(np.clip(runs + 0.2, 1, MOST_MEMBERS // at_once))
+        members = at_once * int(np.clip(runs + 0.2, 1, MAX_MEMBERS // at_once))
     rounds = math.ceil(members / workers_for(members, device))
-    seconds = max(deadline - time.monotonic(), LEAST_SHARE * allowed) / rounds
+    seconds = max(deadline - time.monotonic(), MIN_SHARE * allowed) / rounds
     return Plan(
-        members, Budget(settings.epochs if has_length else LONGEST_RUN * useful, settings.steps, seconds)
+        members, Budget(settings.epochs if has_length else MAX_RUN_LENGTH * useful, settings.steps, seconds)
     )
 
 

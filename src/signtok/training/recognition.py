@@ -8,20 +8,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from signtok.core.config import with_defaults
+from signtok.config.reading import with_defaults
+from signtok.config.settings import Settings, TextSettings
 from signtok.core.files import digest
-from signtok.core.report import log
-from signtok.core.settings import Settings, TextSettings
-from signtok.engine.loop import Budget, Plan, Trainer, saved_status
-from signtok.engine.showing import shown
-from signtok.engine.team import team
-from signtok.engine.workspace import Workspace
+from signtok.core.messages import log
+from signtok.encoders.batch import InputFormat
+from signtok.encoders.recognizer import Facts, Recognizer
 from signtok.metrics import quick_score
-from signtok.networks.recognizer import Facts, Recognizer
-from signtok.networks.source import SourceFormat
 from signtok.runtime.devices import cpu_threads
 from signtok.tokenizers import build_tokenizer
 from signtok.tokenizers.glosses import Glosses
+from signtok.trainer.distributed import distributed_context
+from signtok.trainer.loop import Budget, Plan, Trainer, saved_status
+from signtok.trainer.showing import shown
+from signtok.trainer.workspace import Workspace
 from signtok.training.data import Data
 from signtok.training.defaults import SPELLING, complete_settings, useful_epochs
 from signtok.training.losses import ctc_loss
@@ -61,7 +61,7 @@ def through_recognizer(
     seconds = training.minutes and 60 * training.minutes * TIME_SHARE - (time.monotonic() - began)
     budget = Budget(training.epochs or (None if training.steps else useful), training.steps, seconds)
     budget = own.plan(
-        digest(data.sketch(), task.settings.model_dump()), data.content(), lambda: Plan(1, budget)
+        digest(data.sample_fingerprint(), task.settings.model_dump()), data.content(), lambda: Plan(1, budget)
     ).budget
     checkpoint, path = own.folder / "0.checkpoint.safetensors", own.folder / "recognizer.safetensors"
     result = {"resumed_from_step": saved_status(checkpoint).step}
@@ -76,8 +76,8 @@ def through_recognizer(
     trainer = Trainer(recognizer.to(device), [recognizer.ctc.weight], training, [training.seed])
     with shown("Recognizer") as report, cpu_threads(threads_for(task)):
         recognizer.load_state_dict(trainer.fit(task, budget, checkpoint, report).state_dict())
-    with team().leader_first():
-        if team().leads:
+    with distributed_context().main_process_first():
+        if distributed_context().is_main_process:
             recognizer.save(path)
 
     tokenizers = [data.tokenizers[0].model_copy(update={"recognizer": str(path)})]
@@ -108,4 +108,4 @@ def _task(data: Data, asked: Settings) -> RecognitionTask:
     settings, vocabulary = complete_settings(
         with_defaults(own, gentle | {"translator.conv_blocks": 4}), train
     )
-    return RecognitionTask(train, dev, SourceFormat(train[0].tokens.spans), vocabulary, settings, "wer")
+    return RecognitionTask(train, dev, InputFormat(train[0].tokens.spans), vocabulary, settings, "wer")

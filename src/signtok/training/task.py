@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from signtok.core.settings import SearchSettings, Settings
+from signtok.config.settings import SearchSettings, Settings
 from signtok.core.tokens import Parts, Tokens
+from signtok.decoders import Translator, build_translator
+from signtok.encoders.batch import Batch, InputFormat
 from signtok.metrics import quick_score
 from signtok.model.ensemble import Ensemble, batches_by_length
-from signtok.networks.source import Source, SourceFormat
 from signtok.search.ngram import NgramModel
 from signtok.text import END, PAD, UNKNOWN, Vocabulary
 from signtok.training.augment import augment
 from signtok.training.losses import ctc_loss, unit_loss
-from signtok.translators import Translator, build_translator
 
 CURVE_CLIPS = 128
 SAMPLE_STEPS, SAMPLE_PICTURES = 20_000, 1000
@@ -35,7 +35,7 @@ class Example:
 class TranslationTask:
     train: Sequence[Example]
     dev: Sequence[Example]
-    source: SourceFormat
+    source: InputFormat
     vocabulary: Vocabulary
     settings: Settings
     metric: str
@@ -45,12 +45,12 @@ class TranslationTask:
         translator.front.standardize_by(self.sample())
         return translator
 
-    def sample(self) -> Iterator[Source]:
+    def sample(self) -> Iterator[Batch]:
         """Some training clips, one at a time."""
         order = np.random.default_rng(0).permutation(len(self.train))
         steps = SAMPLE_PICTURES if self.source.pictures else SAMPLE_STEPS
         chosen = order[: np.searchsorted(self._lengths[order].cumsum(), steps) + 1]
-        return (Source.collate([self._parts(index)]) for index in chosen)
+        return (Batch.collate([self._parts(index)]) for index in chosen)
 
     def batches(self, rng: np.random.Generator) -> list[np.ndarray]:
         training = self.settings.training
@@ -71,7 +71,7 @@ class TranslationTask:
 
     def collate(
         self, batch: np.ndarray, rng: np.random.Generator, device: torch.device
-    ) -> tuple[Source, np.ndarray, Tensor]:
+    ) -> tuple[Batch, np.ndarray, Tensor]:
         """The augmented clips, their sentences (clips, units) between two ENDs, and lengths (clips,)."""
         clips = [self._parts(index) for index in batch]
         if self.settings.augment.enabled:
@@ -80,7 +80,7 @@ class TranslationTask:
         sentences = np.full((len(batch), max(lengths) + 2), PAD)
         for row, index, length in zip(sentences, batch, lengths, strict=True):
             row[: length + 2] = END, *self._targets[index], END
-        return Source.collate(clips, device), sentences, torch.tensor(lengths)
+        return Batch.collate(clips, device), sentences, torch.tensor(lengths)
 
     def loss(self, translator: Translator, batch: np.ndarray, rng: np.random.Generator) -> Tensor:
         training, noise = self.settings.training, self.settings.augment

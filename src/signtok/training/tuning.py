@@ -5,9 +5,9 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from signtok.core.settings import SearchSettings
+from signtok.config.settings import SearchSettings
 from signtok.metrics import quick_score
-from signtok.model.ensemble import Ensemble, Reading
+from signtok.model.ensemble import Ensemble, NBest
 from signtok.training.task import Example
 
 # Settings that need a search for each value. One that starts at 0 does not suit the corpus, and stays there.
@@ -18,7 +18,7 @@ LENGTH_PENALTIES = (1.0, 2.0, 1.5, 3.0, 0.0)  # The first wins ties.
 class Tuned(NamedTuple):
     settings: SearchSettings
     texts: list[str]  # For each dev clip.
-    readings: list[Reading]  # For each dev clip that shows a signer.
+    nbest_lists: list[NBest]  # For each dev clip that shows a signer.
 
 
 def tune_search(
@@ -60,7 +60,7 @@ def tune_search(
         found = ensemble.read(seen, settings)
         for consensus, penalty in rankings:
             settings = settings.model_copy(update={"consensus": consensus, "length_penalty": penalty})
-            chosen = (ensemble.choose(reading.hypotheses, settings).text for reading in found)
+            chosen = (ensemble.choose(nbest.hypotheses, settings).text for nbest in found)
             texts = [next(chosen) if example.tokens.has_signer else "" for example in dev]
             if (score := sign * quick_score(metric, texts, references)) > best_score:
                 best, best_score = Tuned(settings, texts, found), score

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from signtok.core.errors import SigntokError
-from signtok.core.report import log
+from signtok.core.messages import log
 
 HOST = "127.0.0.1"
 

@@ -8,11 +8,11 @@ from fastapi.responses import FileResponse, JSONResponse, Response
 from pydantic import BaseModel, Field, ValidationError
 from starlette.types import ASGIApp
 
-from signtok.api import viewing
 from signtok.core.translation import Translation
 from signtok.subtitles.write import is_label
-from signtok.web.desk import Desk, chunks_of
+from signtok.web import viewing
 from signtok.web.guard import guarded
+from signtok.web.upload_queue import UploadQueue, chunks_of
 
 EXPORT_BYTES = 2_000_000
 PAGE = Path(__file__).with_name("page")
@@ -34,9 +34,9 @@ class Export(BaseModel):
     lines: list[Line]
 
 
-def create_app(folder: str | Path, most_bytes: int) -> ASGIApp:
-    desk = Desk(viewing.load_for_videos(folder), most_bytes)
-    app = FastAPI(lifespan=desk.opened, openapi_url=None)  # Its pages of docs load scripts from other sites.
+def create_app(folder: str | Path, max_bytes: int) -> ASGIApp:
+    queue = UploadQueue(viewing.load_for_videos(folder), max_bytes)
+    app = FastAPI(lifespan=queue.opened, openapi_url=None)  # Its pages of docs load scripts from other sites.
 
     @app.exception_handler(HTTPException)
     async def refuse(_request: Request, error: HTTPException) -> Response:
@@ -46,15 +46,15 @@ def create_app(folder: str | Path, most_bytes: int) -> ASGIApp:
     async def info() -> dict[str, Any]:
         return {
             "model": Path(folder).resolve().name,
-            "max_bytes": most_bytes,
-            "max_seconds": viewing.LONGEST_VIDEO,
+            "max_bytes": max_bytes,
+            "max_seconds": viewing.MAX_VIDEO_SECONDS,
         }
 
     @app.post("/api/translate")
     async def translate(request: Request, name: str = "upload") -> Response:
         if request.headers.get("content-type", "").startswith("multipart/"):
             raise HTTPException(415, "Send the video itself as the body, as curl --data-binary does.")
-        return JSONResponse(await desk.translate(request, name))
+        return JSONResponse(await queue.translate(request, name))
 
     @app.post("/api/export")
     async def export(request: Request) -> Response:

@@ -21,7 +21,7 @@ from signtok.corpora.keypoints.wide import read_wide
 from signtok.corpora.unpickle import is_pickle
 from signtok.store import Store, StoredArray
 
-RECIPE = 1  # Raise it with any change to what a reader gives.
+VERSION = 1  # Raise it with any change to what a reader gives.
 FIGURE = np.dtype([("frame", "<i4"), ("points", "<f4", (POINT_COUNT, 4))])  # One person in one frame.
 
 
@@ -50,7 +50,7 @@ def read_figures(path: Path, layout: str | None) -> Figures:
 def stored_figures(path: Path, layout: str | None) -> Figures:
     """For a recording with many clips, which is copied to the store once."""
     store = Store()
-    key = digest("figures", RECIPE, store.content_hash(path), layout)
+    key = digest("figures", VERSION, store.content_hash(path), layout)
     if isinstance(found := _stored(store, key, path, layout), str):
         raise SigntokError(found)
     if not found.path.exists():  # The store was cleared.

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from signtok.core.errors import SigntokError
+from signtok.core.messages import log
 from signtok.core.pose import BODY_POINTS, HAND_POINT_COUNT, HOLISTIC_BODY, SHOULDERS
-from signtok.core.report import log
 from signtok.corpora.keypoints.layout import PARTS, Layout
 from signtok.corpora.keypoints.source import BODY, HANDS, POINT_COUNT, WRISTS, cleaned
 
@@ -71,7 +71,7 @@ def find_columns(sample: np.ndarray, channels: int | None, layout: Layout, path:
             "and a hand 21. Name the parts in their order with --layout, such as pose,left,right, "
             "or put the array in a 'features' column."
         )
-    return (possible[0] if layout.order else _settle(possible, sample, path)).columns
+    return (possible[0] if layout.order else _refine_hand(possible, sample, path)).columns
 
 
 @cache
@@ -109,7 +109,7 @@ def _arrangements(
         yield Arrangement(order, columns, parts)
 
 
-def _settle(possible: Sequence[Arrangement], sample: np.ndarray, path: Path) -> Arrangement:
+def _refine_hand(possible: Sequence[Arrangement], sample: np.ndarray, path: Path) -> Arrangement:
     """Clips that show little get a usual order, so no clip may get an order that they would contradict."""
     readings = [points_at(sample, one.columns) for one in possible]
     with np.errstate(all="ignore"):
@@ -119,12 +119,12 @@ def _settle(possible: Sequence[Arrangement], sample: np.ndarray, path: Path) -> 
     chosen = [at for at in best if possible[at].is_usual] or best
     first = possible[chosen[0]]
 
-    def rivals(among: Sequence[int]) -> list[str]:
+    def alternatives(among: Sequence[int]) -> list[str]:
         others = [at for at in among if not np.array_equal(readings[at], readings[chosen[0]])]
         return [",".join(possible[at].order) for at in others]
 
     name = ",".join(first.order)
-    if others := rivals(chosen):
+    if others := alternatives(chosen):
         raise SigntokError(
             f"{path} does not show the order of its parts. "
             f"Say it with --layout, such as {name} or {others[0]}."
@@ -135,7 +135,7 @@ def _settle(possible: Sequence[Arrangement], sample: np.ndarray, path: Path) -> 
             f"{path} seems to have its right hand before its left. "
             f"If so, give --layout {name}, and if not, --layout {','.join(swapped)}."
         )
-    if rivals(best) or len(first.order) == 1:
+    if alternatives(best) or len(first.order) == 1:
         _warn_once(name)
     return first
 

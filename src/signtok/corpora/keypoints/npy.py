@@ -15,7 +15,7 @@ from signtok.corpora.keypoints.mediapipe import SAMPLE, find_columns, is_usual_w
 from signtok.corpora.keypoints.numbered import frame_files, frame_places
 from signtok.corpora.keypoints.source import COCO_PLACES, Source, block_slices, check_counts, cleaned
 
-MOST_VALUES = 5000  # Of one person in one frame.
+MAX_VALUES = 5000  # Of one person in one frame.
 _TWO_HANDS = [
     (2, *hand) for size in (2, 3, 4) for hand in ((HAND_POINT_COUNT, size), (HAND_POINT_COUNT * size,))
 ]
@@ -72,7 +72,7 @@ def _is_person(shape: tuple[int, ...]) -> bool:
     """Whether the shape is that of one person in one frame: values, points, or two hands."""
     shape = shape[1:] if shape[0] == 1 and shape[1:] else shape
     is_points = len(shape) == 2 and shape[1] in (2, 3, 4)
-    return math.prod(shape) <= MOST_VALUES and (len(shape) == 1 or is_points or shape in _TWO_HANDS)
+    return math.prod(shape) <= MAX_VALUES and (len(shape) == 1 or is_points or shape in _TWO_HANDS)
 
 
 def _channels(shape: tuple[int, ...]) -> int | None:
@@ -91,7 +91,7 @@ def _source(read: Frames, shape: tuple[int, ...], layout: Layout, path: Path) ->
     if not _is_person(frame):
         raise SigntokError(
             f"{path} has shape {shape}, and a clip's keypoints have (frames, values) or "
-            f"(frames, points, 2 to 4), with up to {MOST_VALUES:,} values a frame. Save each clip by itself, "
+            f"(frames, points, 2 to 4), with up to {MAX_VALUES:,} values a frame. Save each clip by itself, "
             "or put the array in a 'features' column."
         )
     sample = read(range(0, count, math.ceil(count / SAMPLE)))

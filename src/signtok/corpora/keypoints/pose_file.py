@@ -21,7 +21,7 @@ from signtok.corpora.keypoints.source import (
 )
 
 HEADER_BYTES = 1_000_000
-MOST_POINTS = 2000
+MAX_POINTS = 2000
 # The components of Holistic, OpenPose, COCO-WholeBody and AlphaPose.
 _BODY = ("POSE_LANDMARKS", "pose_keypoints_2d", "BODY", "BODY_133", "BODY_136")
 _HANDS = {
@@ -78,10 +78,10 @@ def _open(path: Path) -> tuple[Any, _Body]:
         reader = BufferReader(file.read(HEADER_BYTES))
     header = pose_format.PoseHeader.read(reader)
     version, points, axes = round(header.version, 3), header.total_points(), header.num_dims()
-    if version not in (0, 0.1, 0.2) or axes not in (2, 3, 4) or points > MOST_POINTS:
+    if version not in (0, 0.1, 0.2) or axes not in (2, 3, 4) or points > MAX_POINTS:
         raise ValueError(
             f"it has version {version:g} and {points:,} points of {axes} coordinates; "
-            f"the limits are 0.2, {MOST_POINTS:,} and 4"
+            f"the limits are 0.2, {MAX_POINTS:,} and 4"
         )
     if version == 0:  # Its frames differ in size, so none can be found without reading all.
         old = pose_format.Pose.read(path.read_bytes()).body

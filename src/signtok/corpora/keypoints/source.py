@@ -21,7 +21,7 @@ COCO_PLACES = [*range(len(BODY_POINTS)), *range(91, 133)]
 BODY_135_PLACES = [*range(len(BODY_POINTS)), WRISTS["left"], *range(25, 45), WRISTS["right"], *range(45, 65)]
 
 FARTHEST = 1e7  # Pixels. Beyond it, a coordinate is damage.
-MOST_PEOPLE = 100  # In one frame.
+MAX_PEOPLE = 100  # In one frame.
 BLOCK = 1000  # Figures that are converted at a time, so that memory does not grow with a recording.
 
 
@@ -75,7 +75,7 @@ def check_counts(path: Path, frames: int, people: int = 1) -> None:
         raise SigntokError(
             f"{path} spans {frames:,} frames, and the limit is {limits.POSE_FRAMES:,}. Split it."
         )
-    if people > MOST_PEOPLE:
+    if people > MAX_PEOPLE:
         raise SigntokError(
-            f"{path} has {people:,} people in a frame, and the limit is {MOST_PEOPLE}. Keep only the signer."
+            f"{path} has {people:,} people in a frame, and the limit is {MAX_PEOPLE}. Keep only the signer."
         )

@@ -12,18 +12,18 @@ from pathlib import Path
 import numpy as np
 
 from signtok.core import limits
-from signtok.core.decoding import read_text
 from signtok.core.errors import SigntokError
-from signtok.corpora.keypoints.header import in_order, named_columns, named_points, part_of, words
+from signtok.core.text_files import read_text
+from signtok.corpora.keypoints.column_names import in_order, named_columns, named_points, part_of, words
 from signtok.corpora.keypoints.layout import Layout
 from signtok.corpora.keypoints.mediapipe import ABSENT, SAMPLE, find_columns, is_usual_width, points_at
-from signtok.corpora.keypoints.npy import MOST_VALUES
+from signtok.corpora.keypoints.npy import MAX_VALUES
 from signtok.corpora.keypoints.numbered import frame_places
 from signtok.corpora.keypoints.source import Source, block_slices, check_counts
 
 TABLE_BYTES = 256_000_000
 LINE_BYTES = 200_000
-MOST_EXTRAS = 4  # Columns without a name that hold no coordinate.
+MAX_EXTRAS = 4  # Columns without a name that hold no coordinate.
 _EMPTY = {"", "na", "n/a", "none", "null"}
 _FRAME = re.compile(r"frame[ _]?(id|idx|index|no|nr|num|number)?", re.I)
 
@@ -59,11 +59,11 @@ def _check_size(path: Path) -> None:
     width = 1 + max(map(longest.count, b",;\t "))
     if (
         len(longest) == LINE_BYTES
-        or width > MOST_VALUES
+        or width > MAX_VALUES
         or rows > min(limits.POSE_FRAMES, limits.CELLS / width)
     ):
         raise SigntokError(
-            f"{path} is past the limit of {limits.POSE_FRAMES:,} rows, {MOST_VALUES:,} columns or "
+            f"{path} is past the limit of {limits.POSE_FRAMES:,} rows, {MAX_VALUES:,} columns or "
             f"{limits.CELLS:,} cells. Give each frame a row, and each clip a table."
         )
 
@@ -170,7 +170,7 @@ def _without_counters(sample: np.ndarray, kept: list[int]) -> list[int]:
         )  # Two of zeros are a missing point.
 
     left = kept
-    while len(left) > max(len(kept) - MOST_EXTRAS, 1) and not is_usual_width(len(left)):
+    while len(left) > max(len(kept) - MAX_EXTRAS, 1) and not is_usual_width(len(left)):
         if is_counter(*left[:2]):
             left = left[1:]
         elif is_counter(*left[:-3:-1]):

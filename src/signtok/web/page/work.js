@@ -1,7 +1,7 @@
 // A video, its translation, and the person's changes to it. Each change goes straight to storage.
 import { storage } from "./storage.js";
 
-const MOST_STEPS = 500; // That can be undone.
+const MAX_STEPS = 500; // That can be undone.
 const editOf = ({ text, unsure, verdict = null }) => ({ text, unsure, verdict });
 const agree = (one, other) => one.text === other?.text && one.unsure === other.unsure;
 
@@ -76,7 +76,7 @@ export class Work {
     else this.past.push({ number, before: editOf(line), after });
     this.#run = run;
     Object.assign(line, after);
-    this.update({ past: this.past.slice(-MOST_STEPS), future: [] });
+    this.update({ past: this.past.slice(-MAX_STEPS), future: [] });
   }
 
   endRun() {

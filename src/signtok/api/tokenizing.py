@@ -1,0 +1,73 @@
+"""Tokens, for one input or a whole corpus."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from signtok.api.names import output_names
+from signtok.config.reading import read_settings
+from signtok.config.settings import Settings
+from signtok.core.corpus_source import CorpusLike
+from signtok.core.outputs import atomic_write, check_outputs
+from signtok.core.records import Clip
+from signtok.core.tokens import Tokens
+from signtok.corpora import corpus_files, read_corpus
+from signtok.corpora.inputs import InputOptions, clip_of, clip_template
+from signtok.parallel.cluster import on_cluster
+from signtok.runtime.weights import weights_folder
+from signtok.store import Store
+from signtok.tokenizers import build_tokenizer, tokenize_clips, with_default_kinds
+
+
+def tokenize(
+    source: str | Path,
+    *,
+    config: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **options: Unpack[InputOptions],
+) -> Tokens:
+    """The tokens of one video, folder of frames, source of keypoints or array.
+
+    An array of MediaPipe's points is taken as features, unless `layout` or the tokenizer asks for keypoints.
+    """
+    asked = read_settings(config, settings)
+    wants_keypoints = any((one.reads or one.kind) == "keypoints" for one in asked.tokenizers)
+    return _tokenize([clip_of(source, clip_template(**options), wants_keypoints)], asked)[0]
+
+
+def tokenize_corpus(
+    corpus: CorpusLike,
+    *,
+    export: str | Path | None = None,
+    overwrite: bool = False,
+    ray: str | None = None,
+    config: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Fill the store with every clip's tokens; with `export`, also write <id>.npy files there.
+
+    `ray` is the address of a Ray cluster to do it on.
+    """
+    asked = read_settings(config, settings)
+    clips = read_corpus(corpus, text_column=None)
+    names = output_names(clips, [clip.id for clip in clips], "Give one another id.") if export else []
+    files = [Path(export or "", f"{name}.npy") for name in names]
+    check_outputs(files, corpus_files(corpus, clips), overwrite)
+    with on_cluster(ray, Store().root, weights_folder()):
+        tokens = _tokenize(clips, asked)
+    for file, one in zip(files, tokens, strict=False):
+        with atomic_write(file, overwrite=overwrite) as scratch:
+            np.save(scratch, one.values)
+    return {
+        "clips": len(clips),
+        "tokens": sum(map(len, tokens)),
+        "spans": {span.name: span.size for span in tokens[0].spans},
+        "no_signer": [clip.id for clip, one in zip(clips, tokens, strict=True) if not one.has_signer],
+    }
+
+
+def _tokenize(clips: Sequence[Clip], settings: Settings) -> list[Tokens]:
+    tokenizer = build_tokenizer(with_default_kinds(settings.tokenizers, clips), settings.training.device)
+    return tokenize_clips(tokenizer, clips)

@@ -1,0 +1,90 @@
+"""Videos to .pose files."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from signtok.api.names import output_names
+from signtok.config.reading import read_settings
+from signtok.config.settings import TokenizerSettings
+from signtok.core.errors import SigntokError
+from signtok.core.outputs import check_outputs
+from signtok.core.records import Box, Clip
+from signtok.core.signers import warn_of_signers
+from signtok.corpora.inputs import InputOptions, clip_of, clip_template, expanded
+from signtok.media import VideoInfo, probe
+from signtok.parallel.workers import check_clips, map_clips
+from signtok.store import Store
+from signtok.tokenizers.base import Work, tracking_work
+from signtok.tokenizers.runner import prepare
+from signtok.tracking.export import write_overlay, write_pose
+from signtok.tracking.tracks import track_clip
+
+POSE, OVERLAY = ".pose", ".overlay.mp4"
+
+
+def track(
+    videos: str | Path | Iterable[str | Path],
+    out: str | Path,
+    *,
+    overlay: bool = False,
+    overwrite: bool = False,
+    config: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **options: Unpack[InputOptions],
+) -> dict[str, Any]:
+    """Write <name>.pose for each video; with `overlay`, also <name>.overlay.mp4.
+
+    A pose has the video's own rate, unless `tokenizer.fps` is set.
+    Returns `frames`, and the shares of them in which hands were found.
+    """
+    asked = read_settings(config, settings).tokenizers[0]
+    clips = [clip_of(video, clip_template(**options)) for video in expanded(videos)]
+    if not clips:
+        raise SigntokError("There is nothing to track. Name at least one video.")
+    works = check_clips(partial(_estimate, asked), clips)
+    stems = [path.resolve().name if (path := Path(clip.id)).is_dir() else path.stem for clip in clips]
+    names = output_names(clips, stems, "Track them into different folders.")
+    clips = [replace(clip, id=name) for clip, name in zip(clips, names, strict=True)]
+
+    endings = (POSE, OVERLAY) if overlay else (POSE,)
+    files = [Path(out, clip.id + ending) for clip in clips for ending in endings]
+    check_outputs(files, [config, *(clip.video for clip in clips)], overwrite)
+    prepare(sum(works, Work()), len(clips), Store())
+    work = partial(_track_one, Path(out), asked, overlay, overwrite)
+    hands, signers = zip(*map_clips(work, clips, [one.seconds for one in works], "Tracking"), strict=True)
+    warn_of_signers(clips, signers)
+    found = np.concatenate(hands)
+    left, right = found.mean(axis=0).tolist()
+    return {
+        "frames": len(found),
+        "left_found": left,
+        "right_found": right,
+        "any_hand_found": float(found.any(axis=1).mean()),
+    }
+
+
+def _rate(info: VideoInfo, asked: TokenizerSettings) -> float:
+    return asked.fps if "fps" in asked.model_fields_set else info.fps
+
+
+def _estimate(asked: TokenizerSettings, clip: Clip) -> Work:
+    if clip.video is None:
+        raise SigntokError(f"{clip.id} is not a video. Name a video file or a folder of frames.")
+    info = probe(clip)
+    return tracking_work(info.seconds * _rate(info, asked))
+
+
+def _track_one(
+    out: Path, asked: TokenizerSettings, overlay: bool, overwrite: bool, clip: Clip
+) -> tuple[np.ndarray, tuple[Box, ...]]:
+    info = probe(clip)
+    tracked = track_clip(clip, asked.tracker, _rate(info, asked), Store())
+    write_pose(tracked, clip, info, out / (clip.id + POSE), overwrite)
+    if overlay:
+        write_overlay(tracked, clip, out / (clip.id + OVERLAY), overwrite)
+    return tracked.found(), tracked.signers

@@ -1,0 +1,1 @@
+"""Networks that turn tokens into states, with no knowledge of the text."""

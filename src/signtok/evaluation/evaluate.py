@@ -1,0 +1,88 @@
+"""A model's scores on the clips of a corpus that it has not seen."""
+
+from pathlib import Path
+from typing import Any
+
+from signtok.core.corpus_source import CorpusLike
+from signtok.core.errors import SigntokError
+from signtok.core.messages import log
+from signtok.core.outputs import check_outputs
+from signtok.core.records import Clip
+from signtok.core.tokens import Tokens
+from signtok.corpora.corpus import corpus_files, read_corpus
+from signtok.corpora.seen import (
+    clips_to_score,
+    copied_from_training,
+    flatters,
+    require_unseen,
+    with_remembered_splits,
+)
+from signtok.corpora.splits import split_name
+from signtok.metrics.scores import check_convention, quick_score, score_texts, score_values
+from signtok.model.model import Pipeline
+from signtok.tokenizers.footage import footage_in
+from signtok.tokenizers.runner import tokenize_clips
+
+
+def evaluate(
+    model: Pipeline, corpus: CorpusLike, split: str, convention: str, report: Path | None, overwrite: bool
+) -> dict[str, Any]:
+    check_convention(convention)
+    if report and (report.suffix.lower() not in (".html", ".htm") or report.is_dir()):
+        raise SigntokError(
+            f"The report is a web page, so {report} cannot hold it. Name a file such as report.html."
+        )
+    every = read_corpus(corpus)
+    check_outputs([report] if report else [], corpus_files(corpus, every), overwrite)
+    split = split_name(split)
+    clips, tokens, seen_count = _unseen(model, every, split, corpus)
+    translations = model.translate_tokens(clips, tokens)
+    if empty := [one.input for one in translations if one.text is None]:
+        log.warning("%d clips show no signer and count as wrong, such as '%s'.", len(empty), empty[0])
+    references, settings = [clip.text for clip in clips], model.config.settings
+    blind = score_values([model.config.blind_guess] * len(clips), references, convention)
+    scores = score_texts([one.text or "" for one in translations], references, convention).to_json() | {
+        "split": split,
+        "seen_in_training": seen_count,
+        "no_signer": len(empty),
+        "blind": {"text": model.config.blind_guess, **blind},
+        "translations": [
+            {"id": clip.id, "hypothesis": one.text or "", "reference": clip.text}
+            for clip, one in zip(clips, translations, strict=True)
+        ],
+    }
+    glosses = [clip.columns.get(settings.tokenizers[0].column.lower(), "") for clip in clips]
+    if settings.tokenizers[0].kind == "glosses" and all(glosses):
+        scores["gloss_wer"] = quick_score("gloss_wer", [" ".join(one.values) for one in tokens], glosses)
+    if report:
+        from signtok.evaluation.report import write_report  # Translating should not wait for this import.
+
+        title, results = f"{Path(str(corpus)).name}, {split}", list(zip(clips, translations, strict=True))
+        write_report(report, title, scores, results, settings, convention, overwrite)
+    return scores
+
+
+def _unseen(
+    model: Pipeline, every: list[Clip], split: str, corpus: CorpusLike
+) -> tuple[list[Clip], list[Tokens], int]:
+    """The clips that may be scored, their tokens, and how many are left out."""
+    seen, known = model.seen, dict[str, str | None]()
+
+    def seen_in(clip: Clip) -> str | None:
+        if clip.id not in known:
+            known[clip.id] = model.seen_in(clip)
+        return known[clip.id]
+
+    chosen = clips_to_score(every, split, corpus, seen_in)
+    # Where a model does not know all that it saw, the corpus's own training clips stand in.
+    copies = set() if seen.is_complete else copied_from_training(with_remembered_splits(every, seen_in))
+    clips = [clip for clip in chosen if not flatters(seen_in(clip), split) and clip.id not in copies]
+    if not seen.is_complete and not every[0].split and any(seen_in(clip) is None for clip in clips):
+        log.warning(
+            "This model, or one that it came from, is of format 1 and knows its clips at most by their "
+            "ids. If it was trained on any of these clips, the scores are too good."
+        )
+    pairs = zip(clips, tokenize_clips(model.tokenizer, clips), strict=True)
+    kept = [pair for pair in pairs if not flatters(seen.split_of(pair[0].id, footage_in(pair[1])), split)]
+    require_unseen(len(kept), len(chosen), corpus, split)
+    return [clip for clip, _ in kept], [tokens for _, tokens in kept], len(chosen) - len(kept)

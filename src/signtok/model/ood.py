@@ -1,0 +1,85 @@
+"""How far a clip lies from the training data, as the translator sees both.
+
+A decoder is as fluent on a foreign sign language as on its own, so its probabilities cannot tell.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from signtok.core.outputs import atomic_write
+
+SHRINKAGE = 0.01  # Of the mean variance, so that no direction is taken to be impossible.
+
+Views = Sequence[Tensor]
+"""One clip as the encoder's states and as its embedded tokens, each (time, width).
+
+The first shows foreign signs best. But an encoder trained on few clips makes anything look like one of them.
+"""
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """Over the steps of one view. mean: (width,). covariance: (width, width)."""
+
+    mean: Tensor
+    covariance: Tensor
+    limit: float = 1.0  # A clip further away than this is unlike the training data.
+
+    @classmethod
+    def fit(cls, steps: Tensor) -> "Gaussian":
+        return cls(steps.mean(dim=0), steps.T.cov(correction=0))
+
+    def joined(self, other: "Gaussian") -> "Gaussian":
+        """The Gaussian of both sets of steps, with equal weight."""
+        gap = (self.mean - other.mean) / 2
+        return Gaussian(other.mean + gap, (self.covariance + other.covariance) / 2 + gap.outer(gap))
+
+    def ood_score(self, steps: Tensor) -> tuple[float, float]:
+        """A clip's Mahalanobis distance, in limits: overall, and at its worst step."""
+        squares = ((steps - self.mean) @ self._whitening).square().sum(dim=1)
+        return squares.mean().sqrt().item() / self.limit, squares.max().sqrt().item() / self.limit
+
+    @cached_property
+    def _whitening(self) -> Tensor:
+        floor = SHRINKAGE * self.covariance.diagonal().mean() + 1e-8
+        return torch.linalg.cholesky(self.covariance + floor * torch.eye(len(self.mean))).inverse().T
+
+
+@dataclass(frozen=True)
+class OodDetector:
+    states: Gaussian
+    tokens: Gaussian | None
+
+    @property
+    def limit(self) -> float:
+        """The one that a model's config holds, so that a missing file is noticed."""
+        return self.states.limit
+
+    @classmethod
+    def load(cls, path: Path, limit: float) -> "OodDetector":
+        saved, tokens = load_file(path), None
+        if "token_mean" in saved:
+            tokens = Gaussian(saved["token_mean"], saved["token_covariance"], saved["token_limit"].item())
+        return cls(Gaussian(saved["mean"], saved["covariance"], limit), tokens)
+
+    def save(self, path: Path) -> None:
+        tensors = {"mean": self.states.mean, "covariance": self.states.covariance}
+        if one := self.tokens:
+            tensors |= {
+                "token_mean": one.mean,
+                "token_covariance": one.covariance,
+                "token_limit": torch.tensor(one.limit),
+            }
+        with atomic_write(path) as scratch:
+            scratch.write_bytes(save({name: tensor.contiguous() for name, tensor in tensors.items()}))
+
+    def ood_score(self, views: Views) -> tuple[float, float]:
+        """Overall, by the stranger view; and at the encoder's worst step."""
+        overall, worst = self.states.ood_score(views[0])
+        return max(overall, self.tokens.ood_score(views[1])[0] if self.tokens else 0), worst

@@ -1,0 +1,171 @@
+"""Cutting a recording into segments of signing. A pause is a time when the hands are still, or gone."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from signtok.core.limits import CLIP_SECONDS
+from signtok.core.pose import FOUND
+
+PAUSES = (0.5, 0.6)  # Seconds, as are the next three.
+GLANCE = 0.2  # Motion is measured over this long, so that slow signs count.
+LAST_HOLD = 0.24  # This much of a stillness may belong to the sign beside it.
+MIN_SEGMENT = 0.2  # Less is a twitch, or a slip of the tracker.
+MOVED = 0.1  # In hand sizes, as are the next two.
+DRIFT = 0.02  # A frame.
+TREMOR = 0.005
+MAX_HOLD = 10.0  # Seconds.
+
+
+def longest_sentence(seconds: Sequence[float]) -> float:
+    """The longest of these training clips that is no outlier, such as a recording that was never cut."""
+    fence = 2 * np.quantile(seconds, 0.9, method="lower")
+    # A piece may last twice this, and must still be a clip.
+    return min(max(one for one in seconds if one <= fence), CLIP_SECONDS / 2)
+
+
+def usual_pause(longest: float) -> float:
+    """The shortest pause that cuts. Long sentences have holds within them that single words lack."""
+    return float(np.clip(longest / 12, *PAUSES))
+
+
+def segmenter_records(
+    places: np.ndarray, presence: np.ndarray, track: np.ndarray | None = None
+) -> np.ndarray:
+    """What a `Segmenter` reads. places: (frames, 2, points, 2 or more). presence: (frames, 2).
+
+    Each frame's record in `track` rides along, and comes back in the segments.
+    """
+    fields = [("places", "f4", (*places.shape[1:3], 2)), ("presence", "f4", (2,))]
+    records = np.zeros(len(places), fields if track is None else [*fields, ("track", track.dtype)])
+    records["places"], records["presence"] = places[..., :2], presence
+    if track is not None:
+        records["track"] = track
+    return records
+
+
+class Segment(NamedTuple):
+    start: int  # Frames, from the recording's first.
+    stop: int
+    records: np.ndarray
+    forced: bool  # Whether one of its cuts had to be made without a pause.
+    is_held: bool = False  # Whether the hands stay up in the pause after it.
+
+
+@dataclass(frozen=True)
+class Segmenter:
+    fps: float
+    longest: float  # Seconds. Signing that goes on for twice this is cut at its calmest moment.
+    pause: float
+
+    def segments(self, blocks: Iterable[np.ndarray]) -> Iterator[Segment]:
+        """From `segmenter_records`, each as soon as its pause has come. Only the frames since are kept."""
+        held, offset, forced = None, 0, False
+        for block in itertools.chain(blocks, [None]):
+            if block is not None:
+                held = block if held is None else np.concatenate([held, block])
+            if held is None:
+                return
+            used = max(0, len(held) - 2 * self._frames(self.pause + LAST_HOLD))
+            for start, stop in self._between_pauses(held):
+                while stop - start > 2 * self._frames(self.longest):
+                    cut = start + self._calmest(held[start:stop])
+                    yield Segment(offset + start, offset + cut, held[start:cut], True)
+                    start, forced = cut, True
+                if stop == len(held) and block is not None:
+                    used = start  # Its end is still to come.
+                    break
+                if (held["presence"][start:stop] > FOUND).any(axis=1).sum() >= self._frames(MIN_SEGMENT):
+                    is_held = _stay_up(held[start:stop], held[stop : stop + self._frames(self.pause)])
+                    yield Segment(offset + start, offset + stop, held[start:stop], forced, is_held)
+                used, forced = max(used, stop), False
+            held, offset = held[used:], offset + used
+
+    def _frames(self, seconds: float) -> int:
+        return max(1, round(seconds * self.fps))
+
+    def _between_pauses(self, records: np.ndarray) -> list[tuple[int, int]]:
+        glance = self._frames(min(GLANCE, self.pause / 2))
+        moving = np.max([travel(records, lag) for lag in range(1, glance + 1)], axis=0) > MOVED
+        steps, seen = travel(records, 1, as_a_whole=True), records["presence"].max(axis=1) > FOUND
+        steps[1:][seen[1:] != seen[:-1]] = np.inf
+        edges = [0]
+        for calm, stop in np.flatnonzero(np.diff(moving, prepend=True, append=True)).reshape(-1, 2).tolist():
+            start = max(calm - glance, edges[-1])
+            inner = steps[start + 1 : stop]
+            first = start and start + self._unrest(inner)
+            last = stop - (stop < len(records)) * self._unrest(inner[::-1])
+            # Signs that look alike can pass for a short stillness, but the hand goes on drifting.
+            drifts = len(inner) and np.median(inner) > DRIFT
+            if last - first >= self._frames(self.pause) * (2 if drifts else 1):
+                edges += [first, last]
+        edges.append(len(records))
+        return [(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True) if start < stop]
+
+    def _unrest(self, steps: np.ndarray) -> int:
+        """How many frames at a pause's near end move more than the pause itself does."""
+        reach = min(self._frames(LAST_HOLD), len(steps) // 2)
+        if not reach:
+            return 0
+        if len(gone := np.flatnonzero(np.isinf(steps[: min(2 * reach, len(steps) // 2)]))):
+            return int(gone[0]) + 1  # The hands came or went.
+        noise = np.median(steps[reach : 2 * reach].clip(max=MOVED))
+        unquiet = np.flatnonzero(steps[:reach] > max(3 * noise, TREMOR))
+        count = int(unquiet[-1]) + 1 if len(unquiet) else 0
+        return count if count > 1 else 0  # After any jump, the tracker takes a frame to settle.
+
+    def _calmest(self, records: np.ndarray) -> int:
+        """Where to cut, so that the first piece is no longer than a training clip."""
+        longest, glance = self._frames(self.longest), self._frames(GLANCE)
+        motion = np.convolve(travel(records, 1), np.ones(glance), "same")
+        first = max(1, longest // 2)
+        return first + int(motion[first : longest + 1].argmin())
+
+
+def goes_on(before: Segment, after: Segment, fps: float) -> bool:
+    """Whether the hands start again from where they were held."""
+    edges = np.stack([before.records[-1], after.records[0]])
+    is_seen = (edges["presence"] > FOUND).any(axis=1).all()
+    return bool(is_seen and 0 < after.start - before.stop <= MAX_HOLD * fps and travel(edges, 1)[1] < 0.5)
+
+
+def _stay_up(signing: np.ndarray, pause: np.ndarray) -> bool:
+    """As against leaving the picture, or coming down to rest at the lowest point of their path."""
+
+    def heights(records: np.ndarray) -> np.ndarray:
+        """Of the higher hand, in the frames that have one. y runs downward."""
+        each = np.where(records["presence"] > FOUND, records["places"][..., 1].mean(axis=2), np.inf).min(
+            axis=1
+        )
+        return each[np.isfinite(each)]
+
+    path, still = heights(signing), heights(pause)
+    if 2 * len(still) <= len(pause):
+        return False
+    size = np.median(np.ptp(signing["places"], axis=2).max(axis=2)[signing["presence"] > FOUND])
+    return bool(np.median(still) < max(path.min() + size, path.max() - size / 2))
+
+
+def travel(records: np.ndarray, lag: int, as_a_whole: bool = False) -> np.ndarray:
+    """(frames,): how far the busier hand has come since `lag` frames before, in its own sizes.
+
+    `as_a_whole` leaves out what single fingers do, and with it most of the tracker's jitter.
+    """
+    points, found = records["places"], records["presence"] > FOUND
+    # A lone hand is followed even if the tracker changes its mind about the side.
+    lone = (found == (True, False)).all(axis=1)
+    points = np.where(lone[:, None, None, None], points[:, ::-1], points)
+    found = np.where(lone[:, None], found[:, ::-1], found)
+    size = np.ptp(points, axis=2).max(axis=2).clip(1e-6)
+    shifts = points[lag:] - points[:-lag]
+    if as_a_whole:
+        shifts = np.median(shifts, axis=2, keepdims=True)
+    gaps = np.linalg.norm(shifts, axis=3).mean(axis=2) / size[lag:]
+    # When one of two hands comes or goes, there is no telling which is which.
+    alike = (found[lag:] == found[:-lag]).all(axis=1, keepdims=True)
+    result = np.zeros(len(records))
+    result[lag:] = (gaps * (found[lag:] & alike)).max(axis=1)
+    return result

@@ -1,0 +1,52 @@
+"""Optional repairs for jittery keypoints, and for hands that vanish for a moment."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from signtok.core.pose import FOUND, Pose
+
+
+@dataclass(frozen=True)
+class Smoother:
+    smooth: float = 0.0  # Seconds: the deviation of a Gaussian window.
+    fill_gaps: float = 0.0  # Seconds: the longest gap to bridge.
+
+    def __bool__(self) -> bool:
+        return bool(self.smooth or self.fill_gaps)
+
+    def __call__(self, pose: Pose) -> Pose:
+        if not self:
+            return pose
+        longest = int(self.fill_gaps * pose.fps + 1e-6)
+        hands = (_filled(hand, longest) for hand in (pose.left_hand, pose.right_hand))
+        left, right, body, face = (
+            _smoothed(part, self.smooth * pose.fps) for part in (*hands, pose.body, pose.face)
+        )
+        return replace(pose, left_hand=left, right_hand=right, body=body, face=face)
+
+
+def _filled(hand: np.ndarray, longest: int) -> np.ndarray:
+    """A hand (frames, points, 4) moves in a straight line across gaps of up to `longest` frames."""
+    filled, found = hand.copy(), np.flatnonzero(hand[:, :, 3].max(axis=1) > FOUND)
+    for before, after in zip(found, found[1:], strict=False):  # noqa: RUF007
+        if 1 < after - before <= longest + 1:
+            at_both_ends = (hand[[before, after], :, 3:] > 0).all(axis=0)
+            filled[before + 1 : after] = (
+                np.linspace(hand[before], hand[after], after - before + 1)[1:-1] * at_both_ends
+            )
+    return filled
+
+
+def _smoothed(points: np.ndarray, deviation: float) -> np.ndarray:
+    """A mean over nearby frames, weighted by confidence, so that missing points pull on nothing."""
+    reach = min(int(3 * deviation), len(points))
+    if not reach:
+        return points
+    confidence = points[..., 3:]
+    weighted = np.concatenate([points[..., :3] * confidence, confidence], axis=2)
+    padded = np.pad(weighted, ((reach, reach), (0, 0), (0, 0)))
+    window = np.exp(-0.5 * np.square(np.arange(-reach, reach + 1) / deviation))
+    sums = np.lib.stride_tricks.sliding_window_view(padded, len(window), axis=0) @ window
+    means = sums[..., :3] / np.maximum(sums[..., 3:], 1e-12) * (confidence > 0)
+    return np.concatenate([means, confidence], axis=2, dtype=np.float32)

@@ -1,0 +1,1 @@
+"""Running any training: the loop, checkpoints, resuming and torchrun."""

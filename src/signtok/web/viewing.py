@@ -1,0 +1,121 @@
+"""What the page shows of a video, and what it hands back."""
+
+import threading
+from collections.abc import Iterable
+from concurrent.futures import CancelledError
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from signtok.api.models import Model
+from signtok.api.translating import timed_text
+from signtok.core.errors import SigntokError
+from signtok.core.pose import FOUND
+from signtok.core.records import Clip
+from signtok.core.translation import Translation
+from signtok.media import probe
+from signtok.model.attribution import word_sources
+from signtok.runtime.weights import NETWORKS, fetch_weights
+from signtok.segmentation.sentences import open_recording, sentences
+from signtok.store.memory import MemoryStore
+from signtok.subtitles.write import corpus_rows
+from signtok.tracking.export import BODY_LIMBS, HAND_LIMBS
+from signtok.tracking.networks import network
+from signtok.tracking.tracks import points_of
+
+MAX_VIDEO_SECONDS = 600.0  # Seconds. The whole skeleton goes into one answer.
+BODY_POINTS = sorted({point for limb in BODY_LIMBS for point in limb})
+LIMBS = {
+    "body": [[BODY_POINTS.index(point) for point in limb] for limb in BODY_LIMBS],
+    "left_hand": HAND_LIMBS,
+    "right_hand": HAND_LIMBS,
+}
+
+
+def load_for_videos(folder: str | Path) -> Model:
+    model = Model.load(folder)
+    if not model.reads_recordings:
+        raise SigntokError(
+            f"{folder} reads symbols or arrays, and the page takes videos. Use 'signtok translate'."
+        )
+    fetch_weights()
+    return model
+
+
+def warm_up() -> None:
+    """Load the tracker's networks, of which each thread has its own."""
+    for name in NETWORKS:
+        network(name)
+
+
+def view(model: Model, video: Path, name: str, stop: threading.Event) -> dict[str, Any]:
+    """A video's translations, where their words came from, and its skeleton. Nothing is stored.
+
+    Once `stop` is set, it raises CancelledError at the next sentence or block of frames.
+    """
+    clip = Clip(id=name, video=video)
+    info = probe(clip)
+    frames, segments = list[dict[str, Any]](), list[dict[str, Any]]()
+    fps = model.config.settings.tokenizers[0].fps
+
+    def watch(first: int, block: np.ndarray) -> None:
+        _check_wanted(stop)
+        # A new signer's turn starts a little early. The last line keeps its own signer's skeleton.
+        kept = max(round(segments[-1]["end"] * fps) - first, 0) if segments else 0
+        body, _, left, right = points_of(block[kept:], (0,))
+        parts = zip(body[:, BODY_POINTS], left, right, strict=True)
+        shown = [dict(zip(LIMBS, map(_points, one), strict=True)) for one in parts]
+        frames[first + kept : first + len(block)] = shown
+        _check_length(len(frames) / fps)  # A file may understate its length.
+
+    _check_length(info.seconds)
+    recording = open_recording(model, clip)
+    for utterance, translation in sentences(model, recording, MemoryStore(), watch=watch):
+        _check_wanted(stop)
+        if translation.text is not None:
+            words = word_sources(model.ensemble, utterance.tokens, translation.text)
+            sources = [
+                {"text": text, "weights": utterance.over_time(weights).astype(float).round(2).tolist()}
+                for text, weights in words
+            ]
+            segments.append(asdict(translation) | {"words": sources})
+    return {
+        "seconds": len(frames) / fps,
+        "width": info.width,
+        "height": info.height,
+        "segments": sorted(segments, key=lambda one: one["start"]),
+        "warning": recording.warning,
+        "skeleton": {"fps": fps, "limbs": LIMBS, "frames": frames},
+    }
+
+
+def export(translations: Iterable[Translation], format: str, video_name: str) -> str:
+    """Subtitles, an ELAN file, or corpus rows (`csv`), for a file that is to lie beside the video."""
+    if format == "csv":
+        return corpus_rows(translations)
+    return "".join(timed_text(translations, format, Path(video_name), None))
+
+
+def _check_wanted(stop: threading.Event) -> None:
+    if stop.is_set():
+        raise CancelledError
+
+
+def _check_length(seconds: float) -> None:
+    if seconds > MAX_VIDEO_SECONDS + 1:
+        raise SigntokError(
+            f"The page takes up to {MAX_VIDEO_SECONDS / 60:.0f} minutes of video. Use 'signtok translate'."
+        )
+
+
+def _points(points: np.ndarray) -> list[list[int] | None] | None:
+    """points: (count, 4). None stands for a point, or a whole part, that was not seen."""
+    seen = points[:, 3] > FOUND
+    places = points[:, :2].round().astype(int).tolist()
+    return (
+        [place if is_seen else None for place, is_seen in zip(places, seen, strict=True)]
+        if seen.any()
+        else None
+    )
