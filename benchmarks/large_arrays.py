@@ -24,7 +24,7 @@ from signtok.corpora import read_corpus
 from signtok.encoders.batch import Batch
 from signtok.trainer.loop import Trainer
 from signtok.training.data import prepare_data
-from signtok.training.train import make_task
+from signtok.training.translation import TranslationTask
 
 WIDTH = 2048
 
@@ -53,16 +53,15 @@ def data_shares(corpus, steps=30):
     """Of a step's time: reading its clips into a batch, and that with augmenting them."""
     torch.set_num_threads(1)
     data = prepare_data(corpus, Settings())
-    task, rng = make_task(data.train, data.dev, Settings()), np.random.default_rng(0)
-    translator, batches = task.build(), task.batches(rng)
-    trainer = Trainer(translator, translator.tables(), task.settings.training, [0])
+    task, rng = TranslationTask.of(data, Settings()), np.random.default_rng(0)
+    trainer, batches = Trainer(task), task.batches(rng)
 
     def read(batch):
-        Batch.collate([task.source.parts(task.train[index].tokens) for index in batch])
+        Batch.collate([task.source.parts(data.train[index].tokens) for index in batch])
 
     seconds = []
     works = (
-        (lambda batch: trainer.step(task, batch)),
+        trainer.step,
         read,
         (lambda batch: task.collate(batch, rng, trainer.device)),
     )

@@ -19,11 +19,11 @@ from measure import machine, run
 
 from signtok.config.reading import read_settings
 from signtok.config.settings import SearchSettings
-from signtok.corpora import read_corpus
-from signtok.tokenizers import build_tokenizer, tokenize_clips, with_default_kinds
-from signtok.trainer.loop import Budget, Trainer
-from signtok.training.task import Example
-from signtok.training.train import make_task
+from signtok.model.ensemble import Ensemble
+from signtok.trainer.loop import Trainer
+from signtok.trainer.task import Budget
+from signtok.training.data import prepare_data
+from signtok.training.translation import TranslationTask
 
 OUR_SIZE = {"width": 256, "encoder_layers": 2, "decoder_layers": 2, "conv_blocks": 0, "dropout": 0.2}
 THEIR_SHARED = {
@@ -66,16 +66,17 @@ THEIRS = {
 }
 
 
-def train_ours(examples, kind, epochs, precision):
-    """Target units a CPU second (each sentence's END included, as the peer counts), and the model."""
+def train_ours(data, kind, epochs, precision):
+    """Target units a CPU second (each sentence's end included, as the peer counts), and the model."""
     settings = read_settings(None, {"translator": OUR_SIZE | {"kind": kind}, "training.precision": precision})
-    task = make_task(examples, [], settings)
-    translator = task.build()
-    trainer = Trainer(translator, translator.tables(), task.settings.training, [0])
+    task = TranslationTask.of(data, settings)
+    trainer = Trainer(task)
     began = time.process_time()
-    trained = trainer.fit(task, Budget(epochs=epochs))
-    units = epochs * sum(len(task.vocabulary.encode(example.text)) + 1 for example in examples)
-    return units / (time.process_time() - began), task.ensemble([trained])
+    trained = trainer.fit(Budget(epochs=epochs))
+    units = epochs * sum(len(task.vocabulary.encode(example.text)) + 1 for example in data.train)
+    return units / (time.process_time() - began), Ensemble(
+        [trained], task.source, task.training.label_smoothing
+    )
 
 
 def decode_ours(ensemble, examples):
@@ -96,14 +97,9 @@ def main():
     args = parser.parse_args()
     torch.set_num_threads(1)
 
-    clips = [replace(clip, text=f"{clip.text} .") for clip in read_corpus(args.corpus)]
-    tokens = tokenize_clips(build_tokenizer(with_default_kinds(read_settings().tokenizers, clips)), clips)
-    splits = {
-        split: [
-            Example(one, clip.text) for clip, one in zip(clips, tokens, strict=True) if clip.split == split
-        ]
-        for split in ("train", "dev")
-    }
+    data = prepare_data(args.corpus, read_settings())
+    train, dev = ([replace(one, text=f"{one.text} .") for one in part] for part in (data.train, data.dev))
+    data, splits = replace(data, train=train, all_dev=[]), {"train": train, "dev": dev}
     print(machine())
     with tempfile.TemporaryDirectory() as scratch:
         for split, examples in splits.items():
@@ -126,7 +122,7 @@ def main():
 
             print(f"{kind}, target units a CPU second: OpenNMT-py {theirs['training']:.0f}")
             for precision, epochs in (("float32", 1), ("auto", args.epochs)):
-                rate, ensemble = train_ours(splits["train"], kind, epochs, precision)
+                rate, ensemble = train_ours(data, kind, epochs, precision)
                 print(f"  signtok, precision {precision}: {rate:.0f} ({rate / theirs['training']:.2f} times)")
             decoders = theirs["decoding"] | {
                 f"signtok, {turn} pass": decode_ours(ensemble, splits["dev"]) for turn in ("first", "second")

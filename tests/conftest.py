@@ -7,9 +7,11 @@ from support import QUICK, toy_rows, write_table
 
 import signtok
 from signtok.cli import main
+from signtok.core.process import claim_process
 from signtok.demo import draw_corpus
 from signtok.runtime.weights import fetch_weights
 
+claim_process()  # As a command does, so that messages go to standard error and not to pytest's log.
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 

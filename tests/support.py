@@ -9,9 +9,12 @@ import av
 import numpy as np
 import pytest
 
+from signtok.config.settings import TokenizerSettings
 from signtok.core.records import Clip
+from signtok.corpora.seen import SeenClips
 from signtok.media import read_frames
 from signtok.trainer import loop
+from signtok.training.data import Data
 
 QUICK = {
     "training.members": 1,
@@ -87,3 +90,7 @@ def interrupted_at(step):
         patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
         patch.setattr(loop.Trainer, "step", interrupted)
         yield
+
+
+def data_of(examples):
+    return Data(examples, [], [TokenizerSettings(kind="features")], "", {}, SeenClips())

@@ -17,7 +17,7 @@ from support import QUICK
 import signtok
 from signtok import SigntokError
 from signtok.config.settings import TranslatorSettings
-from signtok.decoders.recurrent import EncoderLayer
+from signtok.encoders.recurrent import EncoderLayer
 from signtok.runtime import devices
 from signtok.trainer import loop
 

@@ -97,7 +97,7 @@ def folders(tmp_path, corpus, recipe):
     """Where the grid would keep its steps and rows. The runs themselves are left undone."""
     (tmp_path / "r.yaml").write_text(json.dumps(recipe))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("signtok.experiments.grid.run_each", lambda *_: [])
+        patch.setattr("signtok.experiments.grid.run_jobs", lambda *_: [])
         summary = signtok.grid(tmp_path / "r.yaml", corpus, tmp_path / "grid")
     return [line["folders"] for line in summary["steps"] + summary["rows"][:-1]]
 

@@ -23,13 +23,6 @@ def in_float32(monkeypatch, empty_store):
     monkeypatch.setenv("SIGNTOK_FLOAT32", "1")
 
 
-def test_a_model_that_names_no_tracker_settings_still_translates_its_clip():
-    folder = STORED / "format-1"
-    translation = signtok.load(folder / "model").translate(folder / "clip.mp4")
-    assert translation.text == (folder / "text.txt").read_text(encoding="utf-8").strip()
-    assert translation.confidence > 0.8
-
-
 @pytest.mark.parametrize("name", EXPECTED["translations"])
 def test_a_model_gives_what_it_gave(name):
     expected = EXPECTED["translations"][name]

@@ -13,7 +13,7 @@ from signtok.corpora import read_corpus
 from signtok.experiments.recipe import read_recipe
 from signtok.metrics.measures import measures_of
 from signtok.metrics.significance import p_value
-from signtok.parallel.workers import run_each
+from signtok.parallel.workers import run_jobs
 
 VERSION = {
     "seeds": [0, 1],
@@ -79,7 +79,7 @@ def test_a_second_run_trains_only_what_is_new(finished, toy, command):
 
 
 def test_a_job_that_kills_its_process_costs_no_other():
-    results = dict(run_each(lambda code: os._exit(code) if code else "fine", [0, 9, 0], 1))
+    results = dict(run_jobs(lambda code: os._exit(code) if code else "fine", [0, 9, 0], 1, "isolated"))
     assert (results[0], type(results[1]), results[2]) == ("fine", SigntokError, "fine")
 
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from signtok.config.settings import Settings
 from signtok.core.tokens import Span, Tokens
-from signtok.text import UNKNOWN, Vocabulary
+from signtok.text import Vocabulary
 from signtok.training.defaults import choose_unit, complete_settings
-from signtok.training.task import Example
+from signtok.training.example import Example
 
 SENTENCES = ["Yarın İstanbul'da yağmur", "明天 下雨", "غدا مطر", "<unk> </s> <pad> =1+1", "ﬁne ½"]
 
@@ -26,7 +26,7 @@ def test_sentences_of_any_script_survive(unit):
 )
 def test_a_training_sentence_has_no_unknown_unit(words, unit):
     sentence = " ".join(words)
-    assert UNKNOWN not in Vocabulary.learn([sentence], unit, 20).encode(sentence)
+    assert Vocabulary.special.unknown not in Vocabulary.learn([sentence], unit, 20).encode(sentence)
 
 
 @pytest.mark.parametrize(

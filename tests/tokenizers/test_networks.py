@@ -177,4 +177,6 @@ def test_each_kind_memorizes_ten_clips_and_its_model_can_be_moved(ten, tmp_path,
     signtok.train(ten, tmp_path / "tuned", base=moved, settings={"training.steps": 1})
     tuned, first = (signtok.load(folder) for folder in (tmp_path / "tuned", moved))
     assert tuned.translate(clips[0].video).text == clips[0].text
-    assert not tuned.ensemble.members[0].units.weight.equal(first.ensemble.members[0].units.weight)
+    assert not tuned.ensemble.members[0].decoder.units.weight.equal(
+        first.ensemble.members[0].decoder.units.weight
+    )

@@ -7,7 +7,7 @@ from stories import sentences_of
 from support import write_table
 
 import signtok
-from signtok.text import UNKNOWN, Vocabulary
+from signtok.text import Vocabulary
 
 
 def rows_with_a_new_word():
@@ -64,6 +64,6 @@ def test_what_the_weights_depend_on_cannot_change(toy, toy_model, tmp_path, comm
 def test_an_extended_vocabulary_spells_new_text_and_keeps_its_numbers(unit):
     old = Vocabulary.learn(["rain in the north", "sun in the south"], unit, 30)
     new = old.extended(["größer in the 北海"])
-    assert UNKNOWN in old.encode("größer 北海")
+    assert Vocabulary.special.unknown in old.encode("größer 北海")
     assert new.decode(new.encode("größer 北海")) == "größer 北海"
     assert new.encode("sun in the north") == old.encode("sun in the north")

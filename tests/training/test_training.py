@@ -1,18 +1,19 @@
 import itertools
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import QUICK, interrupted_at, toy_rows, write_table
+from support import QUICK, data_of, interrupted_at, toy_rows, write_table
 
 import signtok
 from signtok.config.reading import read_settings
 from signtok.core.tokens import Span, Tokens
 from signtok.training import plan
 from signtok.training.defaults import complete_settings
-from signtok.training.task import Example
-from signtok.training.train import make_task
+from signtok.training.example import Example
+from signtok.training.translation import TranslationTask
 
 BRIEF = QUICK | {"training.epochs": 2}
 
@@ -43,7 +44,7 @@ def test_the_camgoz_preset_trains(toy, tmp_path):
 def test_members_train_side_by_side_and_differ(toy, tmp_path):
     signtok.train(toy, tmp_path, settings=BRIEF | {"training.members": 2})
     first, second = signtok.load(tmp_path).ensemble.members
-    assert not first.units.weight.equal(second.units.weight)
+    assert not first.decoder.units.weight.equal(second.decoder.units.weight)
 
 
 def test_a_model_is_a_folder_of_plain_files_that_can_move(toy_model, tmp_path):
@@ -170,12 +171,15 @@ def test_only_symbols_that_follow_the_clock_change_speed(symbols, changes_speed)
 @pytest.mark.parametrize(("minutes", "members"), [(1, 2), (4, 4), (600, 8)])
 def test_more_minutes_buy_more_members(monkeypatch, minutes, members):
     monkeypatch.setenv("SIGNTOK_WORKERS", "2")
-    task = make_task(examples(20, "a b"), [], read_settings(None, {"training.minutes": minutes}))
+    task = TranslationTask.of(
+        replace(data_of(examples(20, "a b")), ready_at=0.0),
+        read_settings(None, {"training.minutes": minutes}),
+    )
     batches = len(task.batches(np.random.default_rng(0)))
     # One member's useful run takes 100 seconds.
     monkeypatch.setattr(plan, "useful_epochs", lambda *_: 10)
     monkeypatch.setattr(plan, "_seconds_a_step", lambda *_: 10 / batches)
     monkeypatch.setattr(plan.time, "monotonic", lambda: 0.0)
-    made = plan.make_plan(task, plan.torch.device("cpu"), began=0.0)
+    made = task.plan()
     assert made.members == members
     assert 0.8 * 60 * minutes < made.budget.seconds * members / 2 < 60 * minutes

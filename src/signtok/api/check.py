@@ -14,10 +14,11 @@ from signtok.core.problems import Problems
 from signtok.core.records import Box, Clip
 from signtok.core.signers import several_signers
 from signtok.core.stamps import folder_stamps_held
+from signtok.core.tokens import Spans, check_widths
 from signtok.corpora.corpus import survey_corpus
 from signtok.corpora.leaks import find_repeated_signing, find_seen_in_training, find_shared_signing
 from signtok.corpora.splits import SPLITS
-from signtok.parallel.workers import try_clips
+from signtok.parallel.workers import map_clips
 from signtok.store import Store
 from signtok.tokenizers import Tokenizer, build_tokenizer, with_default_kinds
 from signtok.tokenizers.base import Work
@@ -88,40 +89,38 @@ def _check_signing(
             sound.append(clip)
     if sound and not quick:
         prepare(sum(works, Work()), len(sound), store)
-        results = try_clips(
-            partial(_look, tokenizer, store), sound, [work.seconds for work in works], "Checking"
+        results = map_clips(
+            partial(_inspect, tokenizer, store), sound, [work.seconds for work in works], "Checking"
         )
         _report(sound, results, problems)
     return sound
 
 
 class _Findings(NamedTuple):
-    width: int  # Values a step.
+    spans: Spans
     hands_found: float  # The share of frames.
     signers: tuple[Box, ...]
 
 
-def _look(tokenizer: Tokenizer, store: Store, clip: Clip) -> _Findings:
-    tokens = tokenizer.tokenize(clip, store)
+def _inspect(tokenizer: Tokenizer, store: Store, clip: Clip) -> _Findings | str:
+    """A fault is given as its message, to be listed with the others."""
+    try:
+        tokens = tokenizer.tokenize(clip, store)
+    except SigntokError as error:
+        return str(error)
     parts, share = tokens.parts(), 1.0
     if "left_hand" in parts:
         left, right = (parts[name][..., 3].max(axis=1) > FOUND for name in ("left_hand", "right_hand"))
         share = float((left | right).mean())
-    return _Findings(tokens.array.shape[1], share, tokens.signers)
+    return _Findings(tokens.spans, share, tokens.signers)
 
 
-def _report(clips: Sequence[Clip], results: Sequence[_Findings | SigntokError], problems: Problems) -> None:
-    widths = Counter(result.width for result in results if isinstance(result, _Findings))
-    usual = max(widths, key=lambda width: widths[width], default=0)
+def _report(clips: Sequence[Clip], results: Sequence[_Findings | str], problems: Problems) -> None:
+    read = [(clip, one) for clip, one in zip(clips, results, strict=True) if not isinstance(one, str)]
+    problems += check_widths([clip for clip, _ in read], [one.spans for _, one in read])
     for clip, result in zip(clips, results, strict=True):
-        if isinstance(result, SigntokError):
+        if isinstance(result, str):
             problems.error(clip.origin, result)
-        elif result.width != usual:
-            problems.error(
-                clip.origin,
-                f"'{clip.id}' has {result.width} values a step, and most have {usual}. "
-                "Make all arrays with one extractor.",
-            )
         elif result.signers:
             problems.warn(clip.origin, several_signers(clip, result.signers))
         elif result.hands_found < SELDOM:

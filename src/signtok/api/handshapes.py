@@ -51,8 +51,10 @@ def handshape_refine(
     overwrite: bool = False,
 ) -> dict[str, Any]:
     """Train on videos whose `column` lists their shapes in order: one for each word, or for each letter."""
-    asked = _read(config, settings, minutes)
-    return refine_handshapes(CorpusSource.of(corpus), Path(out), column, unit, asked, overwrite, config)
+    user_settings = _read(config, settings, minutes)
+    return refine_handshapes(
+        CorpusSource.of(corpus), Path(out), column, unit, user_settings, overwrite, config
+    )
 
 
 def handshape_evaluate(

@@ -94,11 +94,13 @@ def train(
     `base` is the folder of a model to fine-tune, which `--from` names on the command line.
     Returns the dev scores and `resumed_from_step`.
     """
-    asked = read_settings(config, settings, None if minutes is None else {"training.minutes": minutes})
+    user_settings = read_settings(
+        config, settings, None if minutes is None else {"training.minutes": minutes}
+    )
     from signtok.training.train import train_model  # Translating should not wait for this import.
 
-    first = None if base is None else load(base, device=asked.training.device)
-    return train_model(corpus, Path(out), asked, overwrite, first, config)
+    first = None if base is None else load(base, device=user_settings.training.device)
+    return train_model(corpus, Path(out), user_settings, overwrite, first, config)
 
 
 def load(folder: str | Path, *, device: str | None = None) -> Model:

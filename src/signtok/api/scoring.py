@@ -26,16 +26,16 @@ def score(
     Clips that are copies of the corpus's training clips are left out.
     """
     every, split = read_corpus(corpus, column.lower()), split_name(split)
-    asked, copies = (
+    chosen, copies = (
         select_split(every, split, corpus),
         copied_from_training(every) if split != "all" else set(),
     )
-    clips = [clip for clip in asked if clip.id not in copies]
-    require_unseen(len(clips), len(asked), corpus, split)
-    source, orders = CorpusSource.of(corpus), [asked]
+    clips = [clip for clip in chosen if clip.id not in copies]
+    require_unseen(len(clips), len(chosen), corpus, split)
+    source, orders = CorpusSource.of(corpus), [chosen]
     if source.partial:  # The lines may be those of a system that had every clip.
         whole = survey_corpus(replace(source, partial=False), column.lower(), Problems())
         orders.append(select_split(whole, split, corpus))
     given = read_hypotheses(Path(hypotheses), clips, split, orders, source.encoding)
     scores = score_texts(given, [clip.text for clip in clips], convention).to_json()
-    return scores | {"split": split, "seen_in_training": len(asked) - len(clips)}
+    return scores | {"split": split, "seen_in_training": len(chosen) - len(clips)}

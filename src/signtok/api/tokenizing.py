@@ -32,9 +32,9 @@ def tokenize(
 
     An array of MediaPipe's points is taken as features, unless `layout` or the tokenizer asks for keypoints.
     """
-    asked = read_settings(config, settings)
-    wants_keypoints = any((one.reads or one.kind) == "keypoints" for one in asked.tokenizers)
-    return _tokenize([clip_of(source, clip_template(**options), wants_keypoints)], asked)[0]
+    user_settings = read_settings(config, settings)
+    wants_keypoints = any((one.reads or one.kind) == "keypoints" for one in user_settings.tokenizers)
+    return _tokenize([clip_of(source, clip_template(**options), wants_keypoints)], user_settings)[0]
 
 
 def tokenize_corpus(
@@ -50,13 +50,13 @@ def tokenize_corpus(
 
     `ray` is the address of a Ray cluster to do it on.
     """
-    asked = read_settings(config, settings)
+    user_settings = read_settings(config, settings)
     clips = read_corpus(corpus, text_column=None)
     names = output_names(clips, [clip.id for clip in clips], "Give one another id.") if export else []
     files = [Path(export or "", f"{name}.npy") for name in names]
     check_outputs(files, corpus_files(corpus, clips), overwrite)
     with on_cluster(ray, Store().root, weights_folder()):
-        tokens = _tokenize(clips, asked)
+        tokens = _tokenize(clips, user_settings)
     for file, one in zip(files, tokens, strict=False):
         with atomic_write(file, overwrite=overwrite) as scratch:
             np.save(scratch, one.values)

@@ -17,7 +17,7 @@ from signtok.core.records import Box, Clip
 from signtok.core.signers import warn_of_signers
 from signtok.corpora.inputs import InputOptions, clip_of, clip_template, expanded
 from signtok.media import VideoInfo, probe
-from signtok.parallel.workers import check_clips, map_clips
+from signtok.parallel.workers import map_clips
 from signtok.store import Store
 from signtok.tokenizers.base import Work, tracking_work
 from signtok.tokenizers.runner import prepare
@@ -42,11 +42,11 @@ def track(
     A pose has the video's own rate, unless `tokenizer.fps` is set.
     Returns `frames`, and the shares of them in which hands were found.
     """
-    asked = read_settings(config, settings).tokenizers[0]
+    user_settings = read_settings(config, settings).tokenizers[0]
     clips = [clip_of(video, clip_template(**options)) for video in expanded(videos)]
     if not clips:
         raise SigntokError("There is nothing to track. Name at least one video.")
-    works = check_clips(partial(_estimate, asked), clips)
+    works = map_clips(partial(_estimate, user_settings), clips)
     stems = [path.resolve().name if (path := Path(clip.id)).is_dir() else path.stem for clip in clips]
     names = output_names(clips, stems, "Track them into different folders.")
     clips = [replace(clip, id=name) for clip, name in zip(clips, names, strict=True)]
@@ -55,7 +55,7 @@ def track(
     files = [Path(out, clip.id + ending) for clip in clips for ending in endings]
     check_outputs(files, [config, *(clip.video for clip in clips)], overwrite)
     prepare(sum(works, Work()), len(clips), Store())
-    work = partial(_track_one, Path(out), asked, overlay, overwrite)
+    work = partial(_track_one, Path(out), user_settings, overlay, overwrite)
     hands, signers = zip(*map_clips(work, clips, [one.seconds for one in works], "Tracking"), strict=True)
     warn_of_signers(clips, signers)
     found = np.concatenate(hands)
@@ -68,22 +68,22 @@ def track(
     }
 
 
-def _rate(info: VideoInfo, asked: TokenizerSettings) -> float:
-    return asked.fps if "fps" in asked.model_fields_set else info.fps
+def _rate(info: VideoInfo, user_settings: TokenizerSettings) -> float:
+    return user_settings.fps if "fps" in user_settings.model_fields_set else info.fps
 
 
-def _estimate(asked: TokenizerSettings, clip: Clip) -> Work:
+def _estimate(user_settings: TokenizerSettings, clip: Clip) -> Work:
     if clip.video is None:
         raise SigntokError(f"{clip.id} is not a video. Name a video file or a folder of frames.")
     info = probe(clip)
-    return tracking_work(info.seconds * _rate(info, asked))
+    return tracking_work(info.seconds * _rate(info, user_settings))
 
 
 def _track_one(
-    out: Path, asked: TokenizerSettings, overlay: bool, overwrite: bool, clip: Clip
+    out: Path, user_settings: TokenizerSettings, overlay: bool, overwrite: bool, clip: Clip
 ) -> tuple[np.ndarray, tuple[Box, ...]]:
     info = probe(clip)
-    tracked = track_clip(clip, asked.tracker, _rate(info, asked), Store())
+    tracked = track_clip(clip, user_settings.tracker, _rate(info, user_settings), Store())
     write_pose(tracked, clip, info, out / (clip.id + POSE), overwrite)
     if overlay:
         write_overlay(tracked, clip, out / (clip.id + OVERLAY), overwrite)

@@ -1,6 +1,5 @@
 """Networks that turn pictures into features, and where their weights come from."""
 
-import os
 import pickle
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,8 @@ from signtok.backbones.inflated import I3D, InflatedResNet
 from signtok.core.errors import SigntokError, suggest
 from signtok.core.files import digest, file_digest
 from signtok.core.messages import log
+from signtok.core.process import environment_variable
+from signtok.runtime.devices import seeded
 from signtok.runtime.tensors import save_weights
 from signtok.runtime.weights import weights_folder
 from signtok.store import Store
@@ -92,8 +93,7 @@ def backbone_file(name: str, size: int, weights: str | None, in_time: bool = Fal
         else weights_folder() / f"{name}-{key[:12]}.safetensors"
     )
     if not kept.is_file():
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(0)
+        with seeded():
             backbone = Backbone(name, size, in_time)
             if source:
                 backbone.load(source)
@@ -123,8 +123,8 @@ def _build(name: str, size: int) -> tuple[nn.Module, tuple[tuple[float, ...], ..
 
 
 def _timm() -> Any:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    import timm  # Takes seconds.
+    with environment_variable("HF_HUB_DISABLE_TELEMETRY", "1"):  # The hub reads it on import.
+        import timm  # Takes seconds.
 
     return timm
 

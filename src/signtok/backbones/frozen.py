@@ -55,11 +55,12 @@ class FrozenNetwork:
 
     def module(self) -> Any:
         from signtok.backbones.backbone import Backbone
+        from signtok.runtime.devices import seeded
 
         check_unchanged(self.weights, self.digest)
-        return (
-            Backbone(self.backbone, self.size, self.in_time).load(self.weights).eval().requires_grad_(False)
-        )
+        with seeded():
+            backbone = Backbone(self.backbone, self.size, self.in_time)
+        return backbone.load(self.weights).eval().requires_grad_(False)
 
 
 def _in_openvino(network: FrozenNetwork) -> Forward:
@@ -80,11 +81,16 @@ def _in_openvino(network: FrozenNetwork) -> Forward:
 def _convert(network: FrozenNetwork) -> Any:
     import torch
 
-    from signtok.runtime.devices import in_float32
+    from signtok.runtime.devices import without_autocast
 
     openvino, shape = load_openvino(), [32 if network.in_time else CPU_BATCH, network.size, network.size, 3]
     free = {"pictures": {0: torch.export.Dim.AUTO}} if network.in_time else None
-    with _exporting, warnings.catch_warnings(action="ignore"), in_float32(), torch.inference_mode(False):
+    with (
+        _exporting,
+        warnings.catch_warnings(action="ignore"),
+        without_autocast(),
+        torch.inference_mode(False),
+    ):
         example = torch.zeros(shape, dtype=torch.uint8)
         program = torch.export.export(network.module(), (example,), dynamic_shapes=free)
         return openvino.convert_model(

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from signtok.cli import check, commands, grid, handshapes  # noqa: F401 (each adds its commands to the app)
 from signtok.cli.options import app
 from signtok.core.errors import SigntokError
-from signtok.core.process import quiet_threads
+from signtok.core.process import claim_process, thread_variables
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    claim_process()
     if "torch" not in sys.modules:  # Afterwards it is too late.
-        os.environ.update(quiet_threads())
+        os.environ.update(thread_variables())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(
             encoding="utf-8", errors="replace"

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
-from signtok.config.settings import HandshapeSettings, Section, Settings
+from signtok.config.settings import HandshapeSettings, Section, Settings, TokenizerSettings
 from signtok.core import limits
 from signtok.core.errors import SigntokError, raise_all, suggest
 from signtok.core.text_files import read_text
@@ -213,3 +213,7 @@ def _validate(root: type[Root], tree: Tree, place: str = "") -> Root:
         raise_all(problems)
         raise
     return settings
+
+
+def with_tokenizers(settings: Settings, tokenizers: Sequence[TokenizerSettings]) -> Settings:
+    return settings.model_copy(update={"tokenizer": list(tokenizers) if tokenizers[1:] else tokenizers[0]})

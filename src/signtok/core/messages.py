@@ -4,26 +4,42 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from signtok.core.process import is_own_process
 
 LOG_LINE_SECONDS = 30
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-class _ConsoleHandler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        console.print(prefix + record.getMessage())
+class _Log(logging.LoggerAdapter):
+    """A program that has set up logging gets the records. Otherwise they are printed, and none is set up."""
+
+    is_muted = False
+
+    @property
+    def _prints(self) -> bool:
+        return is_own_process() or not self.hasHandlers()
+
+    def getEffectiveLevel(self) -> int:
+        return self.logger.level or (logging.INFO if self._prints else self.logger.getEffectiveLevel())
+
+    def isEnabledFor(self, level: int) -> bool:
+        return not self.is_muted and level >= max(self.getEffectiveLevel(), self.manager.disable + 1)
+
+    def log(self, level: int, msg: object, *args: object, **kwargs: Any) -> None:
+        if not self._prints:
+            super().log(level, msg, *args, **kwargs)
+        elif self.isEnabledFor(level):
+            prefix = "Warning: " if level >= logging.WARNING else ""
+            console.print(prefix + (str(msg) % args if args else str(msg)))
 
 
-log = logging.getLogger("signtok")
-log.addHandler(_ConsoleHandler())
-log.propagate = False
-if log.level == logging.NOTSET:
-    log.setLevel(logging.INFO)
+log = _Log(logging.getLogger("signtok"))
 
 
 @contextmanager

@@ -1,12 +1,14 @@
 """A clip as a translator sees it."""
 
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from signtok.core.records import Box
+from signtok.core.problems import Problems
+from signtok.core.records import Box, Clip
 
 SIGNER_FRAMES = 3  # A hand in fewer frames than this, or than a third of a short clip, is a fluke.
 
@@ -50,6 +52,9 @@ class Span:
     def twin(self) -> str:
         """The span that takes this one's place in a mirror."""
         return f"{'right' if self.side == 'left' else 'left'}_{self.part}" if self.side else self.part
+
+
+Spans = tuple[Span, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,3 +111,16 @@ def hand_activity(hand: np.ndarray) -> float:
     seen = hand[:, :, 3].max(axis=1) > 0.5
     travel = np.abs(np.diff(hand[:, :, :2], axis=0)).mean(axis=(1, 2))
     return float(travel[seen[1:] & seen[:-1]].sum() + 0.01 * seen.sum())
+
+
+def check_widths(clips: Sequence[Clip], spans: Sequence[Spans], expected: Spans | None = None) -> Problems:
+    """Arrays come from other programs, and may differ from a model's, or else from most of the others."""
+    problems, usual = Problems(), expected or (statistics.mode(spans) if spans else ())
+    for clip, own in zip(clips, spans, strict=True):
+        if own != usual:
+            width, wanted = (sum(span.size for span in one) for one in (own, usual))
+            message = (
+                f"'{clip.id}' has {width} values a step, not {wanted}. Make all arrays with one extractor."
+            )
+            problems.error(clip.origin, message)
+    return problems

@@ -1,4 +1,4 @@
-"""What every translator gives to training and search."""
+"""What every decoder gives to training and search."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -6,23 +6,10 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 
 from signtok.config.settings import TranslatorSettings
-from signtok.encoders.batch import Batch, InputFormat
-from signtok.encoders.front_end import FrontEnd
-from signtok.encoders.layers import Dropout, Linear, length_mask
+from signtok.encoders.base import Memory
+from signtok.encoders.layers import Dropout, OutputLayer
 from signtok.search.beam import beams_of
-
-
-@dataclass(frozen=True)
-class Memory:
-    """The encoded clips. states: (clips, time, width). lengths: (clips,)."""
-
-    states: Tensor
-    lengths: Tensor
-    finals: tuple[Tensor, ...] = ()  # Each recurrent layer's last state, (clips, width).
-
-    @property
-    def mask(self) -> Tensor:
-        return length_mask(self.lengths, self.states.shape[1])
+from signtok.text.vocabulary import Vocabulary
 
 
 @dataclass
@@ -40,44 +27,44 @@ class DecoderState:
         self.per_beam = [tensor[beams_of(clips, parents)] for tensor in self.per_beam]
 
 
-class Translator(nn.Module, ABC):
-    def __init__(self, settings: TranslatorSettings, source: InputFormat, unit_count: int) -> None:
-        super().__init__()
-        self.width = settings.width
-        self.front = FrontEnd(source, settings)
-        self.dropout = Dropout(settings.dropout)
-        self.units = nn.Embedding(unit_count, self.width)
-        nn.init.normal_(self.units.weight, std=self.width**-0.5)
-        self.output = Linear(self.width, unit_count)
-        nn.init.zeros_(self.output.bias)
-        if settings.tie_output:
-            self.output.weight = self.units.weight
-        self.ctc = Linear(self.width, unit_count) if settings.ctc_weight else None
+class Decoder(nn.Module, ABC):
+    """It brings its own vocabulary, and with it the ids that pad, start and end a sentence."""
+
+    vocabulary: Vocabulary
 
     @abstractmethod
-    def encode(self, batch: Batch) -> Memory: ...
-
-    @abstractmethod
-    def decode(self, memory: Memory, units: Tensor) -> Tensor:
-        """Whole sentences at once. units: (clips, length). Returns (clips, length, width), for `output`."""
+    def forward(self, memory: Memory, units: Tensor, wanted: Tensor) -> Tensor:
+        """Whole sentences at once. units, wanted: (clips, length). Returns logits (wanted, vocabulary)."""
 
     @abstractmethod
     def start(self, memory: Memory) -> DecoderState:
         """The state before the first unit, with one beam a clip."""
 
     @abstractmethod
-    def step(self, state: DecoderState, units: Tensor) -> Tensor:
-        """Advance `state` by one unit. units: (clips, beams). Returns (clips, beams, width)."""
+    def advance(self, state: DecoderState, units: Tensor) -> Tensor:
+        """Move `state` on by one unit. units: (clips, beams). Returns logits (clips, beams, vocabulary)."""
+
+
+class EmbeddingDecoder(Decoder):
+    """A decoder that learns its own table of units."""
+
+    def __init__(self, vocabulary: Vocabulary, settings: TranslatorSettings) -> None:
+        super().__init__()
+        self.vocabulary, self.dropout = vocabulary, Dropout(settings.dropout)
+        self.units = nn.Embedding(len(vocabulary), settings.width)
+        nn.init.normal_(self.units.weight, std=settings.width**-0.5)
+        self.output = OutputLayer(settings.width, len(vocabulary))
+        nn.init.zeros_(self.output.bias)
+        if settings.tie_output:
+            self.output.weight = self.units.weight
+
+    def forward(self, memory: Memory, units: Tensor, wanted: Tensor) -> Tensor:
+        states = self.decode(memory, units).flatten(0, 1)
+        return self.output(states.index_select(0, wanted.flatten().nonzero()[:, 0]))
+
+    @abstractmethod
+    def decode(self, memory: Memory, units: Tensor) -> Tensor:
+        """(clips, length, width), before the output layer."""
 
     def embed(self, units: Tensor) -> Tensor:
-        return self.units(units) * self.width**0.5
-
-    def tables(self) -> list[Tensor]:
-        """Weights with a row for each symbol or unit, which optimizers treat apart from matrices."""
-        embeddings = [module for module in self.modules() if isinstance(module, nn.Embedding)]
-        return [module.weight for module in (*embeddings, self.output, self.ctc) if module is not None]
-
-    def init_glorot(self) -> None:
-        for weight in self.parameters():
-            if weight.ndim == 2:
-                nn.init.xavier_normal_(weight)
+        return self.units(units) * self.units.embedding_dim**0.5

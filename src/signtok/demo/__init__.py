@@ -15,7 +15,7 @@ from signtok.core.outputs import atomic_write
 from signtok.demo.drawing import FPS, perform
 from signtok.demo.language import Sentence, all_sentences
 from signtok.media import write_video
-from signtok.parallel.workers import core_count, run_in_threads
+from signtok.parallel.workers import core_count, run_jobs
 
 SPLITS = {"train": 240, "dev": 30, "test": 50}
 MARKER = "README.txt"
@@ -41,7 +41,7 @@ def draw_corpus(out: Path, splits: dict[str, int]) -> Path:
     order = np.random.default_rng(0).permutation(len(sentences))
     names = list(itertools.chain.from_iterable([split] * count for split, count in splits.items()))
     clips = [(number, f"{split}-{number:03}", sentences[order[number]]) for number, split in enumerate(names)]
-    list(run_in_threads(partial(_draw_clip, out), clips, core_count()))
+    list(run_jobs(partial(_draw_clip, out), clips, core_count(), "threads"))
     with (
         atomic_write(out / "corpus.csv", overwrite=True) as scratch,
         scratch.open("w", newline="", encoding="utf-8") as table,

@@ -21,7 +21,7 @@ class Batch:
 
     @classmethod
     def collate(cls, clips: Sequence[Parts], device: torch.device | None = None) -> "Batch":
-        lengths = [step_count(parts) for parts in clips]
+        lengths = [token_count(parts) for parts in clips]
         padded = {}
         for name, first in clips[0].items():
             batch = np.zeros((len(clips), max(lengths), *first.shape[1:]), first.dtype)
@@ -31,7 +31,7 @@ class Batch:
         return cls(padded, torch.tensor(lengths, device=device))
 
 
-def step_count(parts: Parts) -> int:
+def token_count(parts: Parts) -> int:
     return len(next(iter(parts.values())))
 
 

@@ -1,4 +1,4 @@
-"""The front end: embed any tokens, shorten the sequence, and mix neighbouring steps."""
+"""The front end: embed any tokens, shorten the sequence, and mix neighbouring tokens."""
 
 from collections.abc import Iterable, Sequence
 
@@ -44,7 +44,7 @@ class PartEmbedding(nn.Module):
         self.project = nn.Linear(size, width)
 
     def rows(self, part: Tensor, side: str | None) -> tuple[Tensor, Tensor]:
-        """The steps that hold anything: their values (rows, size), and their flat places (rows,)."""
+        """The tokens that hold anything: their values (rows, size), and their flat places (rows,)."""
         present = (part[..., 3] if self.is_points else part.abs()).amax(dim=2) > 0
         places = present.flatten().nonzero()[:, 0]
         if self.is_points and len(places):
@@ -63,7 +63,7 @@ class PartEmbedding(nn.Module):
             part = torch.zeros_like(part)
         rows, places = self.rows(part, side)
         rows = rows.sub_(self.mean).mul_(self.scale).clamp_(-OUTLIER, OUTLIER)
-        if self.training and self.dropout.rate:
+        if self.training and self.dropout.probability:
             # One mask for a whole clip: neighbouring frames would fill in each other's gaps.
             rows *= self.dropout(rows.new_ones(len(part), rows.shape[1]))[places // part.shape[1]]
         rows = functional.silu(self.project(rows))
@@ -85,12 +85,12 @@ class VectorEmbedding(nn.Module):
         )
         self.join = nn.Linear(sum(widths), settings.width)
 
-    def standardize_by(self, sources: Iterable[Batch]) -> None:
-        sources = list(sources)
+    def standardize_by(self, batches: Iterable[Batch]) -> None:
+        batches = list(batches)
         for part, embedding in self.parts.items():
             assert isinstance(embedding, PartEmbedding)
             spans = [span for span in self.spans if span.part == part]
-            rows = [embedding.rows(one.parts[span.name], span.side)[0] for one in sources for span in spans]
+            rows = [embedding.rows(one.parts[span.name], span.side)[0] for one in batches for span in spans]
             embedding.standardize_by(torch.cat(rows))
 
     def forward(self, batch: Batch) -> Tensor:
@@ -113,14 +113,8 @@ class FrontEnd(nn.Module):
         self.norm = nn.Identity() if source.symbols else nn.LayerNorm(width)
         self.blocks = nn.ModuleList(ConvBlock(width, settings.dropout) for _ in range(settings.conv_blocks))
 
-    def standardize_by(self, sources: Iterable[Batch]) -> None:
-        """Before training: take each channel's mean and spread from a sample of the training clips."""
-        if isinstance(self.embedding, VectorEmbedding | PixelEmbedding):
-            self.embedding.standardize_by(sources)
-
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """States (clips, time, width) and their lengths (clips,), both after shortening."""
-        states, lengths = self.embedding(batch), batch.lengths
+    def forward(self, states: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """From what `embedding` gave: states (clips, time, width) and lengths (clips,), both shortened."""
         if self.shorten > 1:
             states = states * length_mask(lengths, states.shape[1])[..., None]
             states = functional.pad(states, (0, 0, 0, -states.shape[1] % self.shorten))

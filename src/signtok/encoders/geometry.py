@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from signtok.core.pose import HAND_POINT_COUNT
+from signtok.runtime.devices import without_autocast
 
 # The wrist, then each finger's tip and middle joint, and the two outer knuckles.
 _HAND_MARKS = torch.tensor([0, 4, 8, 12, 16, 20, 3, 6, 10, 14, 18, 5, 17])
@@ -12,7 +13,7 @@ _HAND_PAIRS = _HAND_MARKS[torch.triu_indices(len(_HAND_MARKS), len(_HAND_MARKS),
 
 
 def describe_points(points: Tensor) -> Tensor:
-    """(clips, time, points, 4) to (clips, time, values). A step looks back one step, never ahead."""
+    """(clips, time, points, 4) to (clips, time, values). A token looks back one token, never ahead."""
     # Points go last, so that every sum runs over contiguous memory.
     points = points.mT.contiguous()
     position, confidence = points[:, :, :3], points[:, :, 3:]
@@ -29,6 +30,6 @@ def describe_points(points: Tensor) -> Tensor:
     values = [shape, (position * seen)[:, :, :2], motion, size.log(), confidence.mean(dim=3, keepdim=True)]
     if points.shape[3] == HAND_POINT_COUNT:
         corners = torch.eye(HAND_POINT_COUNT, device=points.device)[:, _HAND_PAIRS]
-        with torch.autocast(points.device.type, enabled=False):
+        with without_autocast():
             values.append((shape @ (corners[:, 0] - corners[:, 1])).square().sum(dim=2).sqrt())
     return torch.cat([value.flatten(2) for value in values], dim=2)

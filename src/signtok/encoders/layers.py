@@ -13,25 +13,25 @@ _PREFERS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.ge
 
 
 @cache
-def _mask_pool(rate: float, size: int, dtype: torch.dtype) -> Tensor:
+def _mask_pool(probability: float, size: int, dtype: torch.dtype) -> Tensor:
     draws = torch.rand(size, generator=torch.Generator().manual_seed(0))
-    return ((draws >= rate) / (1 - rate)).to(dtype)
+    return ((draws >= probability) / (1 - probability)).to(dtype)
 
 
 class Dropout(nn.Module):
     """Masks are slices of one pre-drawn pool: drawing each afresh costs a CPU more than the layer."""
 
-    def __init__(self, rate: float) -> None:
+    def __init__(self, probability: float) -> None:
         super().__init__()
-        self.rate = rate
+        self.probability = probability
 
     def forward(self, values: Tensor) -> Tensor:
-        if not self.training or not self.rate:
+        if not self.training or not self.probability:
             return values
         if not values.is_cpu:
-            return functional.dropout(values, self.rate)
+            return functional.dropout(values, self.probability)
         count = values.numel()
-        pool = _mask_pool(self.rate, max(POOL_SIZE, 2 << count.bit_length()), values.dtype)
+        pool = _mask_pool(self.probability, max(POOL_SIZE, 2 << count.bit_length()), values.dtype)
         start = int(torch.randint(len(pool) - count, ()))
         return values * pool[start : start + count].view(values.shape)
 
@@ -47,11 +47,17 @@ class Linear(nn.Linear):
         return rows.unflatten(0, states.shape[:-1])
 
 
+class OutputLayer(Linear):
+    """It has a row for each unit, so optimizers treat it as they treat an embedding."""
+
+    is_table = True
+
+
 def sinusoids(start: int, count: int, like: Tensor) -> Tensor:
     """Position signals (count, width), in the width, type and device of `like`."""
     width = like.shape[-1]
-    rates = torch.exp(torch.arange(0, width, 2) * (-math.log(1000.0) / width))
-    angles = torch.arange(start, start + count)[:, None] * rates
+    frequencies = torch.exp(torch.arange(0, width, 2) * (-math.log(1000.0) / width))
+    angles = torch.arange(start, start + count)[:, None] * frequencies
     return torch.cat([angles.sin(), angles.cos()], dim=1).to(like)
 
 
@@ -63,7 +69,7 @@ def mean_and_scale(rows: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def length_mask(lengths: Tensor, longest: int) -> Tensor:
-    """(clips, time), bool: True on real steps, False on padding."""
+    """(clips, time), bool: True on a clip's tokens, False on padding."""
     return torch.arange(longest, device=lengths.device) < lengths[:, None]
 
 

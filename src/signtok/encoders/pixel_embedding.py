@@ -38,10 +38,10 @@ class PixelEmbedding(nn.Module):
         return self
 
     @torch.no_grad()
-    def standardize_by(self, sources: Iterable[Batch]) -> None:
+    def standardize_by(self, batches: Iterable[Batch]) -> None:
         """This also puts the pretrained weights in place."""
         self.backbone.load(Path(self.pictures.weights or "")).eval()
-        rows = [self._features(batch.parts["pixels"][0, ::4]) for batch in sources]
+        rows = [self._features(batch.parts["pixels"][0, ::4]) for batch in batches]
         self.mean, self.scale = mean_and_scale(torch.cat([*rows, rows[0][:1]]))
 
     def forward(self, batch: Batch) -> Tensor:

@@ -12,7 +12,7 @@ from signtok.core.messages import progress
 from signtok.core.records import Clip
 from signtok.corpora import read_corpus
 from signtok.corpora.images import image_hashes, is_image_set, read_images
-from signtok.parallel.workers import core_count, run_in_threads
+from signtok.parallel.workers import core_count, run_jobs
 from signtok.store import Store
 
 
@@ -26,7 +26,7 @@ class Contents:
     def of_clips(self, clips: Sequence[Clip]) -> str:
         files, hashes = list(dict.fromkeys(path for clip in clips for path in clip.files)), {}
         with progress("Reading the corpus", len(files)) as show:
-            for place, content in run_in_threads(self.of_file, files, core_count()):
+            for place, content in run_jobs(self.of_file, files, core_count(), "threads"):
                 hashes[files[place]] = content
                 show(len(hashes))
         rows = [(clip.key(clip.id, clip.text), clip.split, dict(clip.columns)) for clip in clips]

@@ -14,14 +14,14 @@ from signtok.core.errors import SigntokError
 from signtok.core.records import Clip
 from signtok.corpora.images import read_images
 from signtok.experiments.jobs import Job, StepJob
-from signtok.handshape.fitting import plan_budget
+from signtok.handshape.defaults import plan_budget
 from signtok.handshape.patches import SECONDS_AN_IMAGE
 from signtok.media import probe
 from signtok.parallel.workers import core_count
 from signtok.tokenizers.cnn import SECONDS_A_PIXEL
 from signtok.tokenizers.resolve import BACKBONES
 from signtok.tracking.tracks import SECONDS_A_FRAME
-from signtok.training.defaults import useful_epochs
+from signtok.training.defaults import BATCH_FACTOR, batch_size, useful_epochs
 
 PROBED_CLIPS = 20
 USUAL_FRAMES = 100  # For clips that are not videos.
@@ -66,7 +66,7 @@ class Estimator:
         settings = read_settings(None, job.settings)
         shape, training, first = settings.translator, settings.training, settings.tokenizers[0]
         train = sum(clip.split == "train" for clip in self.clips)
-        batch = training.batch_clips or max(1, round(train**0.5 / 2))
+        batch = training.batch_clips or max(1, batch_size(train / self._frames, BATCH_FACTOR))
         epochs = training.epochs or (
             math.inf if training.steps else useful_epochs(math.ceil(train / batch), True)
         )

@@ -21,7 +21,7 @@ from signtok.experiments.recipe import Mode, read_recipe
 from signtok.experiments.report import REPORTS, write_report
 from signtok.experiments.summary import summarize
 from signtok.parallel.cluster import on_cluster
-from signtok.parallel.workers import run_each
+from signtok.parallel.workers import core_count, run_jobs
 from signtok.runtime.weights import weights_folder
 from signtok.store import Store
 
@@ -148,5 +148,5 @@ def _run(layout: Layout, at_once: int) -> dict[str, Any]:
 
 def _run_all(jobs: Sequence[Job], results: dict[Path, Result], at_once: int) -> None:
     todo = [job for job in jobs if job.folder not in results and not job.lacks]
-    for index, result in run_each(Job.run, todo, at_once):
+    for index, result in run_jobs(Job.run, todo, at_once, "isolated", max(1, core_count() // at_once)):
         results[todo[index].folder] = {"error": str(result)} if isinstance(result, SigntokError) else result

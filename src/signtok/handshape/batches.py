@@ -1,22 +1,23 @@
-"""Balanced, augmented batches of hands, cut by threads while the network works."""
+"""Balanced, augmented batches of hands."""
 
 import math
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import cv2
 import numpy as np
 import torch
-from torch import Tensor
+from loky.backend import get_context
+from torch.utils.data import DataLoader
 
 from signtok.config.settings import HandshapeSettings
 from signtok.handshape.patches import Patches
+from signtok.parallel.prefetch import prefetch
 from signtok.parallel.workers import core_count
 from signtok.tracking.regions import rotation
 
-Batch = TypeVar("Batch")
+MAX_LOADERS = 8
+WORTH_LOADERS = 200  # Batches. Each process takes seconds to start.
 # Brightness, then two axes of colour: hue turns about the first, and saturation is the distance from it.
 _TO_YIQ = np.array([[0.299, 0.587, 0.114], [0.596, -0.274, -0.322], [0.211, -0.523, 0.312]])
 _FROM_YIQ = np.linalg.inv(_TO_YIQ)
@@ -57,37 +58,16 @@ def recolour(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return cv2.transform(picture, brightness * matrix)
 
 
-def plain_batches(patches: Patches, size: int, batch: int = 32) -> "ReadAhead[Tensor]":
-    def make(number: int) -> Tensor:
-        indices = range(len(patches))[number * batch : (number + 1) * batch]
-        return torch.from_numpy(np.stack([patches.picture(index, size) for index in indices]))
-
-    return ReadAhead(make, math.ceil(len(patches) / batch))
-
-
-@cache
-def _loaders() -> tuple[ThreadPoolExecutor, int]:
-    cv2.setNumThreads(1)
-    # One keeps up with a CPU. A GPU needs what the machine has.
-    count = min(core_count(), 8) if torch.cuda.is_available() else 1
-    return ThreadPoolExecutor(count), count
-
-
-class ReadAhead(Sequence[Batch], Generic[Batch]):
-    """Asking for a batch starts the next ones. Each depends only on its number, so any can come first."""
-
-    def __init__(self, make: Callable[[int], Batch], count: int, stride: int = 1) -> None:
-        self._make, self._count, self._stride = make, count, stride
-        self._started: dict[int, Future[Batch]] = {}
-
-    def __len__(self) -> int:
-        return self._count
-
-    def __getitem__(self, number: int) -> Batch:  # type: ignore[override]
-        if not 0 <= number < self._count:
-            raise IndexError(number)
-        pool, ahead = _loaders()
-        for coming in range(number, self._count, self._stride)[: ahead + 1]:
-            if coming not in self._started:
-                self._started[coming] = pool.submit(self._make, coming)
-        return self._started.pop(number).result()
+def load_batches(make: Callable[[Any], Any], batches: Sequence[Any], device: torch.device) -> Iterator[Any]:
+    """What `make` gives for each, while the network works. One thread keeps up with a CPU, but not a GPU."""
+    workers = min(core_count(), MAX_LOADERS) if device.type == "cuda" and len(batches) > WORTH_LOADERS else 0
+    loader: Any = DataLoader(
+        batches,  # type: ignore[arg-type]
+        batch_size=None,
+        collate_fn=make,
+        num_workers=workers,
+        # Unlike multiprocessing's own, loky's does not run the user's script again in each worker.
+        multiprocessing_context=get_context("loky") if workers else None,
+        generator=torch.Generator(),  # Else it draws from the caller's.
+    )
+    return prefetch(iter(loader), 2)

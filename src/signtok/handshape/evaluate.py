@@ -80,10 +80,10 @@ def _unseen(
         return seen.images.get(hash_of(int(clip.id)))
 
     stand_ins = [Clip(id=str(place), split=image.split) for place, image in enumerate(images)]
-    asked = clips_to_score(stand_ins, split, path, seen_in)
-    places = [int(clip.id) for clip in asked if not flatters(seen_in(clip), split)]
-    require_unseen(len(places), len(asked), path, split, "images")
-    return [images[place] for place in places], list(map(hash_of, places)), len(asked) - len(places)
+    chosen = clips_to_score(stand_ins, split, path, seen_in)
+    places = [int(clip.id) for clip in chosen if not flatters(seen_in(clip), split)]
+    require_unseen(len(places), len(chosen), path, split, "images")
+    return [images[place] for place in places], list(map(hash_of, places)), len(chosen) - len(places)
 
 
 def _confusion(scores: np.ndarray, labels: np.ndarray, names: Sequence[str]) -> Figure:

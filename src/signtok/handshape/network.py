@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_model
@@ -14,7 +15,7 @@ from signtok.backbones.handshape_folder import BACKBONE, CONFIG, HEADS, Handshap
 from signtok.core.errors import SigntokError
 from signtok.core.outputs import located, write_json
 from signtok.corpora.seen import SeenClips
-from signtok.runtime.devices import choose_device
+from signtok.runtime.devices import choose_device, seeded
 from signtok.runtime.tensors import save_weights
 
 DOMAIN_WIDTH = 256
@@ -61,11 +62,10 @@ class HandshapeNetwork(nn.Module):
     def device(self) -> torch.device:
         return self.backbone.pixel_mean.device
 
-    def features(self, pictures: Tensor) -> Tensor:
+    def features(self, pictures: np.ndarray) -> Tensor:
         """(count, size, size, 3), uint8, to (count, width), in rows of about one length for any width."""
-        return self.heads.norm(self.backbone(pictures.to(self.device)).float()) * (
-            16 / self.backbone.width**0.5
-        )
+        features = self.backbone(torch.from_numpy(pictures).to(self.device)).float()
+        return self.heads.norm(features) * (16 / self.backbone.width**0.5)
 
     def scores(self, features: Tensor, head: int = 0) -> Tensor:
         return self.heads.classes[head](self.heads.dropout(features)).float()
@@ -80,8 +80,9 @@ class HandshapeNetwork(nn.Module):
     def load(cls, folder: Path) -> "HandshapeNetwork":
         config = read_handshape_config(folder)
         device = choose_device(config.settings.training.later_device)
-        backbone = Backbone(config.settings.backbone, config.size).load(located(folder, BACKBONE))
-        network = cls(backbone.for_device(device), config)
+        with seeded():
+            backbone = Backbone(config.settings.backbone, config.size).load(located(folder, BACKBONE))
+            network = cls(backbone.for_device(device), config)
         try:
             load_model(network.heads, located(folder, HEADS))
         except (OSError, RuntimeError, SafetensorError) as error:

@@ -19,7 +19,7 @@ from signtok.core.timing import check_length
 from signtok.corpora.images import HandImage, image_hashes
 from signtok.media import probe, read_frames
 from signtok.media.photo import read_photo
-from signtok.parallel.workers import check_clips, core_count, map_clips, run_in_threads, run_jobs
+from signtok.parallel.workers import core_count, map_clips, run_jobs
 from signtok.runtime.weights import NETWORKS
 from signtok.store import Store, StoredArray
 from signtok.tokenizers.base import Work, tracking_work
@@ -66,6 +66,9 @@ class Patches:
     def identity(self) -> str:
         return digest([path.name for path, _ in self.shards], len(self))
 
+    def pictures(self, indices: Iterable[int], size: int) -> np.ndarray:
+        return np.stack([self.picture(index, size) for index in indices])
+
     def picture(self, index: int, size: int, warp: np.ndarray | None = None) -> np.ndarray:
         shard, first, last, _, *framing = self.rows[index].tolist()
         path, offset = self.shards[int(shard)]
@@ -100,7 +103,7 @@ def image_patches(images: Sequence[HandImage], hashes: Sequence[str] | None = No
 def clip_patches(clips: Sequence[Clip]) -> tuple[Patches, np.ndarray]:
     """The dominant hand in each frame that shows it, and how many each clip has (clips,)."""
     store = Store()
-    works = check_clips(partial(_clip_work, store), clips)
+    works = map_clips(partial(_clip_work, store), clips)
     prepare(sum(works, Work()), len(clips), store)
     costs = [work.seconds + 1e-3 for work in works]
     stored = map_clips(partial(_frame_clip, store), clips, costs, "Finding hands")
@@ -132,7 +135,7 @@ def _check_readable(shards: Sequence[Sequence[HandImage]]) -> None:
                 found.append(f"{image.origin}: {error}")
         return found
 
-    by_shard = sorted(run_in_threads(faults, shards, core_count()))
+    by_shard = sorted(run_jobs(faults, shards, core_count(), "threads"))
     if lines := list(itertools.chain.from_iterable(found for _, found in by_shard)):
         raise SigntokError("\n  ".join([f"{len(lines)} of the images cannot be read:", *lines]))
 
@@ -144,7 +147,6 @@ def _frame_images(store: Store, job: tuple[str, Sequence[HandImage], str]) -> No
             return photo, Framing.of_hand(hand.next_region, hand.side), True
         return photo, Framing(photo.shape[1] / 2, photo.shape[0] / 2, max(photo.shape)), False
 
-    cv2.setNumThreads(1)
     _put(store, job[0], map(framed, job[1]), content=job[2])
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,20 +21,17 @@ from signtok.corpora import read_corpus
 from signtok.corpora.copies import footage_of_files
 from signtok.corpora.images import JUNK
 from signtok.handshape.alignment import align, flat_start
-from signtok.handshape.fitting import complete_settings, first_network, fit, inherited, plan_budget
+from signtok.handshape.defaults import complete_settings, inherited, plan_budget
 from signtok.handshape.network import HandshapeNetwork
-from signtok.handshape.patches import Patches, clip_patches
+from signtok.handshape.patches import clip_patches
 from signtok.handshape.task import HandshapeTask, Labelled, log_probabilities
-from signtok.parallel.workers import core_count
-from signtok.runtime.devices import cpu_threads
-from signtok.trainer.curves import save_curves
 from signtok.trainer.distributed import distributed_context
-from signtok.trainer.loop import Plan, saved_status
+from signtok.trainer.run import run_training
+from signtok.trainer.task import Budget, Plan, Status
 from signtok.trainer.workspace import Workspace
 
-EPOCHS_A_ROUND = (
-    0.4  # Neighbouring frames are much alike, and a network that saw all would learn its own errors.
-)
+# Neighbouring frames are much alike, and a network that saw all would learn its own errors.
+EPOCHS_A_ROUND = 0.4
 ALIGNING_COST = 0.35  # Of the minutes; only an estimate.
 
 
@@ -43,87 +40,109 @@ def refine_handshapes(
     out: Path,
     column: str,
     unit: str | None,
-    asked: HandshapeSettings,
+    user_settings: HandshapeSettings,
     overwrite: bool,
     config: str | Path | None,
 ) -> dict[str, Any]:
     """Returns counts, and for each alignment the share of frames whose label it `changed`."""
-    workspace = Workspace(out, overwrite, FILES, [config, asked.weights])
-    workspace.check()
-    settings = complete_settings(asked)
-    clips = [clip for clip in read_corpus(corpus, column.lower()) if clip.split not in ("dev", "test")]
+    workspace = Workspace(out, overwrite, FILES, [config, user_settings.weights])
+    prepare = partial(_first_round, corpus, column.lower(), unit, user_settings)
+    return run_training(workspace, user_settings.training.device, prepare)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoundTask(HandshapeTask):
+    """One round of training. The rounds share a plan, and count as its members."""
+
+    counts: np.ndarray  # (clips,): each one's frames.
+    shapes: Sequence[np.ndarray]  # Each clip's classes, in order.
+    unaligned: list[str]
+    flat_labels: np.ndarray  # The first round's.
+    first_weights: str  # Their digest.
+    changed: Sequence[float] = ()  # For each alignment so far.
+    previous: HandshapeNetwork | None = None
+
+    def identity(self) -> tuple[str, str]:
+        patches = self.sets[0].patches
+        return digest(patches.identity, self.flat_labels.tolist(), self.config.identity()), self.first_weights
+
+    def plan(self) -> Plan:
+        budget = plan_budget(self.settings, len(self.flat_labels), self.settings.rounds, EPOCHS_A_ROUND)
+        if budget.seconds and self.settings.rounds > 1:
+            budget = replace(budget, seconds=budget.seconds * (1 - ALIGNING_COST))
+        return Plan(1, budget)
+
+    def members(self, plan: Plan) -> dict[int, Budget]:
+        return {len(self.changed): plan.budget}
+
+    def name(self, member: int) -> str:
+        return f"Round {member + 1}"
+
+    def build(self, member: int) -> HandshapeNetwork:
+        network = super().build(member)
+        if self.previous:
+            network.load_state_dict(self.previous.state_dict())
+        return network
+
+    def following(self, networks: Sequence[HandshapeNetwork], folder: Path) -> "RoundTask | None":
+        number, (patches, before) = len(self.changed) + 1, self.sets[0]
+        if number == self.settings.rounds:
+            return None
+        labels = distributed_context().broadcast(
+            partial(self._realigned, networks[0], folder / f"{number}.labels.npy")
+        )
+        changed = [*self.changed, float(np.mean(labels != before))]
+        log.info("Alignment %d changed the label of %.0f%% of frames", number, 100 * changed[-1])
+        return replace(self, sets=[Labelled(patches, labels)], changed=changed, previous=networks[0])
+
+    def save(
+        self, networks: Sequence[HandshapeNetwork], statuses: Sequence[Status], folder: Path
+    ) -> dict[str, Any]:
+        networks[0].save(folder, self.config, self.seen)
+        counts = {
+            "clips": len(self.shapes),
+            "frames": len(self.flat_labels),
+            "classes": len(self.classes[0]) - 1,
+        }
+        return counts | {"unaligned": self.unaligned, "changed": list(self.changed)}
+
+    def _realigned(self, network: HandshapeNetwork, kept: Path) -> np.ndarray:
+        """Each frame's label (frames,), saved as `kept` for a run that is interrupted."""
+        if not kept.exists():
+            # Balanced batches have already divided the classes' priors out of these.
+            by_clip = np.split(log_probabilities(network, self.sets[0].patches), self.counts.cumsum()[:-1])
+            with atomic_write(kept) as scratch:
+                np.save(scratch, np.concatenate(list(map(align, by_clip, self.shapes))))
+        return np.load(kept)
+
+
+def _first_round(
+    corpus: CorpusSource, column: str, unit: str | None, user_settings: HandshapeSettings
+) -> RoundTask:
+    settings = complete_settings(user_settings)
+    clips = [clip for clip in read_corpus(corpus, column) if clip.split not in ("dev", "test")]
     if not clips:
         raise SigntokError(f"{corpus} has no training clips. Correct its 'split' column.")
     sequences = split_shapes([clip.text for clip in clips], unit)
     classes = [JUNK, *sorted({shape for sequence in sequences for shape in sequence} - {JUNK})]
-    network = first_network(settings, [classes])
-
-    with distributed_context().main_process_first():
-        patches, counts = clip_patches(clips)
+    patches, counts = clip_patches(clips)
     usable = _usable(clips, sequences, counts, corpus)
-    patches, counts = patches.take(np.repeat(usable, counts)), counts[usable]
     numbers = {name: number for number, name in enumerate(classes)}
-    shapes = [np.array([numbers[shape] for shape in sequences[index]]) for index in np.flatnonzero(usable)]
-    labels = np.concatenate([flat_start(count, one) for count, one in zip(counts, shapes, strict=True)])
-
+    shapes = [np.array([numbers[shape] for shape in one]) for one in itertools.compress(sequences, usable)]
+    labels = np.concatenate(list(map(flat_start, counts[usable], shapes)))
     seen, first_weights = inherited(settings)
-    learned = itertools.compress(clips, usable)
-    seen = seen.with_footage(
-        {"train": (one for clip in learned for one in footage_of_files(clip, ["video"]))}
+    footage = (one for clip in itertools.compress(clips, usable) for one in footage_of_files(clip, ["video"]))
+    return RoundTask(
+        settings=settings,
+        classes=[classes],
+        sets=[Labelled(patches.take(np.repeat(usable, counts)), labels)],
+        seen=seen.with_footage({"train": footage}),
+        counts=counts[usable],
+        shapes=shapes,
+        unaligned=[clip.id for clip in itertools.compress(clips, ~usable)],
+        flat_labels=labels,
+        first_weights=first_weights,
     )
-
-    with workspace.held(), cpu_threads(core_count()):
-        identity = digest(patches.identity, labels.tolist(), network.config.identity())
-        budget = plan_budget(settings, len(labels), settings.rounds, EPOCHS_A_ROUND)
-        if budget.seconds and settings.rounds > 1:
-            budget = replace(budget, seconds=budget.seconds * (1 - ALIGNING_COST))
-        budget = workspace.plan(identity, first_weights, lambda: Plan(1, budget)).budget
-        checkpoints = [
-            workspace.folder / f"{number}.checkpoint.safetensors" for number in range(settings.rounds)
-        ]
-        resumed_from_step = sum(saved_status(checkpoint).step for checkpoint in checkpoints)
-        changed, curves = [], []
-        for number, checkpoint in enumerate(checkpoints):
-            if number:
-                kept = workspace.folder / f"{number}.labels.npy"
-                before, labels = (
-                    labels,
-                    distributed_context().broadcast(
-                        partial(_realigned, network, patches, counts, shapes, kept)
-                    ),
-                )
-                changed.append(float(np.mean(labels != before)))
-                log.info("Alignment %d changed the label of %.0f%% of frames", number, 100 * changed[-1])
-            curves.append(
-                fit(
-                    network, HandshapeTask(network.config, [Labelled(patches, labels)]), budget, checkpoint
-                ).curve
-            )
-        if not distributed_context().is_main_process:
-            return {}
-        with workspace.saving() as folder:
-            save_curves(folder, curves, "Round")
-            network.save(folder, network.config, seen)
-    return {
-        "clips": len(shapes),
-        "unaligned": [clip.id for clip, used in zip(clips, usable, strict=True) if not used],
-        "frames": len(labels),
-        "classes": len(classes) - 1,
-        "changed": changed,
-        "resumed_from_step": resumed_from_step,
-    }
-
-
-def _realigned(
-    network: HandshapeNetwork, patches: Patches, counts: np.ndarray, shapes: Sequence[np.ndarray], kept: Path
-) -> np.ndarray:
-    """Each frame's label (frames,), saved as `kept` for a run that is interrupted."""
-    if not kept.exists():
-        # Balanced batches have already divided the classes' priors out of these.
-        by_clip = np.split(log_probabilities(network, patches), counts.cumsum()[:-1])
-        with atomic_write(kept) as scratch:
-            np.save(scratch, np.concatenate(list(map(align, by_clip, shapes))))
-    return np.load(kept)
 
 
 def split_shapes(cells: Sequence[str], unit: str | None) -> list[list[str]]:

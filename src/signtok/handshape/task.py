@@ -1,8 +1,10 @@
 """Classifying hands as a task for the training loop, with the paper's multitask and adversarial losses."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +12,19 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from signtok.backbones.backbone import RANDOM, Backbone, backbone_file
 from signtok.backbones.handshape_folder import HandshapeConfig
-from signtok.handshape.batches import ReadAhead, augmented, balanced_order, plain_batches
+from signtok.config.settings import HandshapeSettings, TrainingSettings
+from signtok.core.process import keep_freed_memory
+from signtok.corpora.seen import SeenClips
+from signtok.handshape.batches import augmented, balanced_order, load_batches
 from signtok.handshape.network import HandshapeNetwork, reverse_gradient
 from signtok.handshape.patches import Patches
-from signtok.runtime.devices import fast_math, keep_freed_memory
-from signtok.trainer.distributed import distributed_context
+from signtok.runtime.devices import fast_math
+from signtok.trainer.members import Member
+from signtok.trainer.task import Plan, Task
+
+SCORING_BATCH = 32
 
 
 class Labelled(NamedTuple):
@@ -23,67 +32,103 @@ class Labelled(NamedTuple):
     labels: np.ndarray  # (count,): each one's class, by number.
 
 
-class Batch(NamedTuple):
-    pictures: Tensor  # (count, size, size, 3): each set's in turn, then the target's.
-    labels: list[Tensor]  # For each set.
+class HandBatch(NamedTuple):
+    pictures: np.ndarray  # (count, size, size, 3): each set's in turn, then the target's.
+    labels: list[np.ndarray]  # For each set.
 
 
-@dataclass
-class HandshapeTask:
-    config: HandshapeConfig
+Draw = tuple[list[int], list[np.ndarray]]  # A batch's seed, and its images' numbers in each set.
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandshapeTask(Task):
+    settings: HandshapeSettings
+    classes: list[list[str]]
     sets: Sequence[Labelled]  # One for each head.
     dev: Labelled | None = None
     target: Patches | None = None
-    progress: Callable[[], float] = lambda: 0.0
+    seen: SeenClips
 
-    def batches(self, rng: np.random.Generator) -> ReadAhead[Batch]:
-        settings = self.config.settings
-        count, seed = math.ceil(len(self.sets[0].labels) / settings.batch), int(rng.integers(1 << 62))
-        sources = list(self.sets)
-        if self.target:
-            sources.append(Labelled(self.target, np.zeros(len(self.target), int)))
-        sizes = [settings.batch] + [settings.batch // 2] * (len(sources) - 1)
+    @property
+    def training(self) -> TrainingSettings:
+        return self.settings.training
+
+    @cached_property
+    def config(self) -> HandshapeConfig:
+        assert self.settings.size is not None
+        # The config is for others to read, and a path on this machine is not.
+        weights = self.settings.weights and Path(self.settings.weights).name
+        kept = self.settings.model_copy(update={"weights": weights})
+        return HandshapeConfig(settings=kept, size=self.settings.size, classes=self.classes)
+
+    def describe(self, plan: Plan) -> str:
+        return (
+            f"Training '{self.settings.backbone}' at {self.settings.size} pixels on "
+            f"{len(self.sets[0].labels)} images of {len(self.classes[0])} classes, on {self.device.type}"
+        )
+
+    def seed(self, member: int) -> Sequence[int]:
+        """As in runs of format 1, which can so go on."""
+        return self.training.seed, *Member(Path(), member).checkpoint.name.encode()
+
+    def build(self, member: int) -> HandshapeNetwork:
+        name, size, weights = self.settings.backbone, self.config.size, self.settings.weights
+        backbone = Backbone(name, size).load(backbone_file(name, size, weights)).for_device(self.device)
+        backbone.is_pretrained = weights != RANDOM
+        return HandshapeNetwork(backbone, self.config, adapts=self.target is not None)
+
+    def batches(self, rng: np.random.Generator) -> list[Draw]:
+        size, sources = self.settings.batch, self._sources
+        count, seed = math.ceil(len(sources[0].labels) / size), int(rng.integers(1 << 62))
         orders = [
-            balanced_order(source.labels, count * size, rng).reshape(count, size)
-            for source, size in zip(sources, sizes, strict=True)
+            balanced_order(source.labels, count * own, rng).reshape(count, own)
+            for source, own in zip(sources, [size] + [size // 2] * len(sources), strict=False)
+        ]
+        return [([seed, number], [order[number] for order in orders]) for number in range(count)]
+
+    def load(self, batches: Sequence[Draw]) -> Iterator[HandBatch]:
+        return load_batches(self._cut, batches, self.device)
+
+    def _cut(self, draw: Draw) -> HandBatch:
+        rng, chosen = np.random.default_rng(draw[0]), list(zip(self._sources, draw[1], strict=True))
+        pictures = [
+            augmented(source.patches, index, self.config.size, self.settings, rng)
+            for source, indices in chosen
+            for index in indices
+        ]
+        return HandBatch(
+            np.stack(pictures), [source.labels[indices] for source, indices in chosen[: len(self.sets)]]
+        )
+
+    @cached_property
+    def _sources(self) -> list[Labelled]:
+        return [
+            *self.sets,
+            *([Labelled(self.target, np.zeros(len(self.target), int))] if self.target else []),
         ]
 
-        def make(number: int) -> Batch:
-            own = np.random.default_rng([seed, number])
-            chosen = [(source, order[number]) for source, order in zip(sources, orders, strict=True)]
-            pictures = [
-                augmented(source.patches, index, self.config.size, settings, own)
-                for source, indices in chosen
-                for index in indices
-            ]
-            labels = [torch.from_numpy(source.labels[indices]) for source, indices in chosen]
-            return Batch(torch.from_numpy(np.stack(pictures)), labels[: len(self.sets)])
-
-        return ReadAhead(make, count, distributed_context().size)
-
-    def loss(self, network: HandshapeNetwork, batch: Batch, rng: np.random.Generator) -> Tensor:
-        settings, sizes = self.config.settings, [len(labels) for labels in batch.labels]
+    def loss(
+        self, network: HandshapeNetwork, batch: HandBatch, rng: np.random.Generator, progress: float
+    ) -> Tensor:
+        settings, sizes = self.settings, [len(labels) for labels in batch.labels]
         *features, target = network.features(batch.pictures).split([*sizes, len(batch.pictures) - sum(sizes)])
         losses = [
             functional.cross_entropy(
                 network.scores(features[head], head),
-                labels.to(network.device),
+                torch.from_numpy(labels).to(network.device),
                 label_smoothing=settings.training.label_smoothing,
             )
             for head, labels in enumerate(batch.labels)
         ]
         loss = losses[0] + settings.also_weight * sum(losses[1:])
         if len(target):
-            strength = 2 / (1 + math.exp(-10 * self.progress())) - 1
+            strength = 2 / (1 + math.exp(-10 * progress)) - 1
             ours, theirs = (
                 network.domain(reverse_gradient(one, strength)).float() for one in (features[0], target)
             )
             confusion = functional.softplus(ours).mean() + functional.softplus(-theirs).mean()
             loss = loss + settings.domain_weight * confusion / 2
         return loss
-
-    def weight(self, batch: Batch) -> float:
-        return 1.0
 
     def validate(self, network: HandshapeNetwork) -> dict[str, float]:
         if not self.dev:
@@ -95,10 +140,10 @@ class HandshapeTask:
 def log_probabilities(network: HandshapeNetwork, patches: Patches) -> np.ndarray:
     """(count, classes), from the main head."""
     keep_freed_memory()
+    batches = np.split(np.arange(len(patches)), range(SCORING_BATCH, len(patches), SCORING_BATCH))
+    pictures = load_batches(partial(patches.pictures, size=network.config.size), batches, network.device)
     with fast_math(network.eval().device):
-        scores = [
-            network.scores(network.features(one)) for one in plain_batches(patches, network.config.size)
-        ]
+        scores = [network.scores(network.features(one)) for one in pictures]
     return torch.cat(scores).log_softmax(dim=1).cpu().numpy()
 
 

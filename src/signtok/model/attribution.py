@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from signtok.core.tokens import Tokens
 from signtok.model.ensemble import Ensemble
-from signtok.text import END
 
 MAX_WORDS = 60  # Each costs a backward pass.
 
@@ -20,36 +18,31 @@ class Word(NamedTuple):
 
 
 def word_sources(ensemble: Ensemble, tokens: Tokens, text: str) -> list[Word]:
-    """How strongly each word's odds depend on each step of the clip, by the first member's gradient.
+    """How strongly each word's odds depend on each token of the clip, by the first member's gradient.
 
     Attention and CTC would be quicker, but an encoder moves what it saw to where the decoder wants it.
-    A lone word that was spelled is split into its characters. This hooks the member, so use one thread.
+    A lone word that was spelled is split into its characters.
     """
     vocabulary, member = ensemble.vocabulary, ensemble.members[0].eval()
     units = vocabulary.encode(text)
     words = list(text) if vocabulary.unit == "char" and " " not in text else text.split()
     if not units or len(words) > MAX_WORDS:
         return []
-    embedded: list[Tensor] = []
-
-    def keep(_module: object, _inputs: object, states: Tensor) -> Tensor:
-        embedded.append(states.detach().requires_grad_())
-        return embedded[-1]
-
-    # cuDNN's recurrent layers have no gradient outside training.
-    with member.front.embedding.register_forward_hook(keep), torch.backends.cudnn.flags(enabled=False):
-        memory = member.encode(ensemble.source_of([tokens]))
-    sentence = torch.tensor([END, *units], device=memory.states.device)
-    scores = member.output(member.decode(memory, sentence[None, :-1]))[0]
-    chosen = sentence[1:, None]
+    batch = ensemble.collate([tokens])
+    embedded = member.encoder.embed(batch).detach().requires_grad_()
+    with torch.backends.cudnn.flags(enabled=False):  # Its recurrent layers have no gradient outside training.
+        memory = member.encoder(batch, embedded)
+    sentence = torch.tensor([vocabulary.special.start, *units], device=member.device)
+    inputs, chosen = sentence[None, :-1], sentence[1:, None]
+    scores = member.decoder(memory, inputs, torch.ones_like(inputs, dtype=torch.bool))
     odds = scores.gather(1, chosen)[:, 0] - scores.scatter(1, chosen, -torch.inf).logsumexp(dim=1)
 
     # A unit belongs to the word in which its last character lies.
     spelled = [len(vocabulary.decode(units[: at + 1]).replace(" ", "")) for at in range(len(units))]
     owners = np.searchsorted(list(itertools.accumulate(map(len, words))), spelled)
-    states, found = embedded[0], []
+    found = []
     for number, word in enumerate(words):
-        (gradient,) = torch.autograd.grad(odds[owners == number].sum(), states, retain_graph=True)
+        (gradient,) = torch.autograd.grad(odds[owners == number].sum(), embedded, retain_graph=True)
         weights = gradient[0].square().sum(dim=1).cpu().numpy()
         found.append(Word(word, weights / max(weights.max(), 1e-30)))
     return found

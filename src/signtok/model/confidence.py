@@ -17,7 +17,7 @@ from signtok.search.ranking import choose
 UNSURE_BELOW = (0.3, 0.5)  # The range within which dev places the line.
 TOO_LONG = 2  # Times the longest training clip.
 ALTERNATIVES = 3
-CERTAIN = 0.99  # A beam that holds no rival proves no more than this.
+CERTAIN = 0.99  # A beam that holds no alternative proves no more than this.
 
 
 def sigmoid(values: np.ndarray) -> np.ndarray:
@@ -25,13 +25,13 @@ def sigmoid(values: np.ndarray) -> np.ndarray:
 
 
 class Evidence(NamedTuple):
-    """What speaks for a sentence. In each, more is better."""
+    """The features that predict whether a sentence is right. In each, more is better."""
 
     agreement: float  # The log-odds of its words among the search's other sentences.
     likelihood: float  # Its units' mean log-probability.
     plausibility: float  # The n-gram score of its least expected unit.
     brevity: float
-    typicality: float  # Of the clip's strangest step.
+    typicality: float  # Of the clip's most out-of-distribution token.
 
 
 class Calibration(BaseModel, frozen=True):
@@ -83,7 +83,7 @@ class Candidates:
             typicality=-math.log(max(self.nbest.max_token_score, 0.1)),
         )
 
-    def judge(self, calibration: Calibration, length: float) -> Verdict:
+    def verdict(self, calibration: Calibration, length: float) -> Verdict:
         """`length` is the clip's, as a multiple of the longest training clip's."""
         confidence = calibration.confidence(self.evidence(self.best))
         # A model of format 1 may have learned the mark as a word, from lines that were unsure.

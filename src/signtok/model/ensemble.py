@@ -10,17 +10,20 @@ import torch
 from torch import Tensor
 
 from signtok.config.settings import SearchSettings
+from signtok.core.process import keep_freed_memory
 from signtok.core.tokens import Tokens
-from signtok.decoders import Memory, Translator
+from signtok.decoders.base import Decoder
+from signtok.encoders.base import Memory
 from signtok.encoders.batch import Batch, InputFormat
 from signtok.model.ood import OodDetector, Views
-from signtok.runtime.devices import in_float32, keep_freed_memory
+from signtok.model.translator import Translator
+from signtok.runtime.devices import without_autocast
 from signtok.search import CtcPrefixScorer, Hypothesis, Scorer, beam_search
 from signtok.search.ngram import NgramModel, NgramScorer
 from signtok.search.ranking import choose
 from signtok.text import Vocabulary
 
-BATCH_STEPS = 6400
+BATCH_TOKENS = 6400
 BATCH_BEAMS = 1280
 
 
@@ -30,7 +33,7 @@ class Sentence(NamedTuple):
 
 
 class NBest(NamedTuple):
-    """What the search found in a clip. Strangeness above 1 is unlike the training data."""
+    """What the search found in a clip. An out-of-distribution score above 1 is unlike the training data."""
 
     hypotheses: list[Hypothesis]
     ood_score: float = 0.0
@@ -38,17 +41,16 @@ class NBest(NamedTuple):
 
 
 class DecoderScorer:
-    """A translator's decoder, as the search sees it. The search itself runs on the CPU."""
+    """A decoder, as the search sees it. The search itself runs on the CPU."""
 
-    def __init__(self, translator: Translator, memory: Memory, smoothing: float) -> None:
-        self.translator, self.state = translator, translator.start(memory)
-        self.device = memory.states.device
+    def __init__(self, decoder: Decoder, memory: Memory, smoothing: float) -> None:
+        self.decoder, self.state, self.device = decoder, decoder.start(memory), memory.states.device
         # Label smoothing holds back a share of every probability, which would penalize each further unit.
         self.held_back = -math.log(1 - smoothing)
 
     def advance(self, units: Tensor) -> Tensor:
-        states = self.translator.step(self.state, units.to(self.device))
-        return self.translator.output(states).log_softmax(dim=2).add_(self.held_back).cpu()
+        logits = self.decoder.advance(self.state, units.to(self.device))
+        return logits.log_softmax(dim=2).add_(self.held_back).cpu()
 
     def select(self, clips: Tensor | None, parents: Tensor) -> None:
         self.state.select(None if clips is None else clips.to(self.device), parents.to(self.device))
@@ -60,13 +62,16 @@ class Ensemble:
 
     members: Sequence[Translator]
     source: InputFormat
-    vocabulary: Vocabulary
     label_smoothing: float = 0.0
     ngrams: NgramModel | None = None
     ood_detector: OodDetector | None = None
 
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.members[0].decoder.vocabulary
+
     def translate(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[Sentence]:
-        return [self.choose(hypotheses, settings) for hypotheses in self.search(clips, settings)]
+        return [self.choose(nbest.hypotheses, settings) for nbest in self.search(clips, settings)]
 
     def choose(self, hypotheses: Sequence[Hypothesis], settings: SearchSettings) -> Sentence:
         best = choose(hypotheses, settings.length_penalty, settings.consensus)
@@ -79,61 +84,59 @@ class Ensemble:
             log_probability -= settings.ngram_weight * self.ngrams.total(units)
         return min(0, log_probability) / (len(units) + 1)
 
-    def search(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[list[Hypothesis]]:
-        return [nbest.hypotheses for nbest in self.read(clips, settings)]
-
-    @property
-    def device(self) -> torch.device:
-        return self.members[0].units.weight.device
-
-    @in_float32()
-    def read(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[NBest]:
+    @torch.inference_mode()
+    @without_autocast()
+    def search(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[NBest]:
         found: dict[int, NBest] = {}
-        for batch, source in self._batches(clips, settings.beam):
-            memories = [member.eval().encode(source) for member in self.members]
-            hypotheses = beam_search(
-                self._scorers(memories, settings), len(batch), settings.beam, settings.max_units
-            )
-            measures: list[tuple[float, ...]] = [()] * len(batch)
-            if self.ood_detector:
-                measures = [self.ood_detector.ood_score(one) for one in self._views(source, memories[0])]
-            for index, own, measure in zip(batch, hypotheses, measures, strict=True):
-                found[index] = NBest(own, *measure)
+        for indices, batch in self._batches(clips, settings.beam):
+            first, views = self._with_views(batch)
+            memories = [first, *(member.eval().encoder(batch) for member in self.members[1:])]
+            scorers, special = self._scorers(memories, settings), self.vocabulary.special
+            hypotheses = beam_search(scorers, len(indices), settings.beam, settings.max_units, special)
+            for index, own, view in zip(indices, hypotheses, views, strict=True):
+                found[index] = NBest(own, *(self.ood_detector.score(view) if self.ood_detector else ()))
         return [found[index] for index in range(len(clips))]
 
-    @in_float32()
+    @torch.inference_mode()
+    @without_autocast()
     def views(self, clips: Sequence[Tokens]) -> list[Views]:
-        """What `ood_detector` measures. The first member stands for all."""
+        """What the out-of-distribution detector measures."""
         found: dict[int, Views] = {}
-        for batch, source in self._batches(clips, 1):
-            found |= zip(batch, self._views(source, self.members[0].eval().encode(source)), strict=True)
+        for indices, batch in self._batches(clips, 1):
+            found |= zip(indices, self._with_views(batch)[1], strict=True)
         return [found[index] for index in range(len(clips))]
 
-    def _views(self, batch: Batch, memory: Memory) -> list[Views]:
-        embedded = _unpadded(self.members[0].front.embedding(batch), batch.lengths)
-        return list(zip(_unpadded(memory.states, memory.lengths), embedded, strict=True))
+    def collate(self, clips: Sequence[Tokens]) -> Batch:
+        return Batch.collate([self.source.parts(one) for one in clips], self.members[0].device)
 
-    def source_of(self, clips: Sequence[Tokens]) -> Batch:
-        return Batch.collate([self.source.parts(one) for one in clips], self.device)
+    def _with_views(self, batch: Batch) -> tuple[Memory, list[Views]]:
+        """The first member's. It stands for all."""
+        encoder = self.members[0].eval().encoder
+        embedded = encoder.embed(batch)
+        memory = encoder(batch, embedded)
+        views = _unpadded(memory.states, memory.lengths), _unpadded(embedded, batch.lengths)
+        return memory, list(zip(*views, strict=True))
 
     def _batches(self, clips: Sequence[Tokens], beam: int) -> Iterator[tuple[list[int], Batch]]:
         keep_freed_memory()
         lengths = np.array([len(tokens) for tokens in clips])
-        costs = np.maximum(lengths, BATCH_STEPS * beam / BATCH_BEAMS)
+        costs = np.maximum(lengths, BATCH_TOKENS * beam / BATCH_BEAMS)
         if self.source.pictures:
-            costs = lengths * BATCH_STEPS / self.source.pictures.frame_budget
-        for batch in batches_by_length(lengths.argsort(kind="stable"), costs, BATCH_STEPS):
-            yield batch.tolist(), self.source_of([clips[index] for index in batch])
+            costs = lengths * BATCH_TOKENS / self.source.pictures.frame_budget
+        for indices in batches_by_length(lengths.argsort(kind="stable"), costs, BATCH_TOKENS):
+            yield indices.tolist(), self.collate([clips[index] for index in indices])
 
     def _scorers(self, memories: Sequence[Memory], settings: SearchSettings) -> list[tuple[float, Scorer]]:
         scorers: list[tuple[float, Scorer]] = []
         for member, memory in zip(self.members, memories, strict=True):
             ctc_weight = 0.0
             if member.ctc is not None and settings.ctc_weight:
-                ctc_weight, spelled = settings.ctc_weight, member.ctc(memory.states).log_softmax(dim=2)
-                scorers.append((ctc_weight, CtcPrefixScorer(spelled.cpu(), memory.mask.cpu())))
+                ctc_weight, emissions = settings.ctc_weight, member.ctc(memory.states).log_softmax(dim=2)
+                scorers.append(
+                    (ctc_weight, CtcPrefixScorer(emissions.cpu(), memory.mask.cpu(), self.vocabulary.special))
+                )
             if ctc_weight < 1:
-                scorers.append((1 - ctc_weight, DecoderScorer(member, memory, self.label_smoothing)))
+                scorers.append((1 - ctc_weight, DecoderScorer(member.decoder, memory, self.label_smoothing)))
         scorers = [(weight / len(self.members), scorer) for weight, scorer in scorers]
         if self.ngrams and settings.ngram_weight:
             scorers.append((settings.ngram_weight, NgramScorer(self.ngrams, len(memories[0].lengths))))
@@ -141,7 +144,7 @@ class Ensemble:
 
 
 def _unpadded(batch: Tensor, lengths: Tensor) -> list[Tensor]:
-    return [steps[:length] for steps, length in zip(batch.float().cpu(), lengths.tolist(), strict=True)]
+    return [states[:length] for states, length in zip(batch.float().cpu(), lengths.tolist(), strict=True)]
 
 
 def batches_by_length(order: np.ndarray, costs: np.ndarray, budget: float) -> list[np.ndarray]:

@@ -12,22 +12,24 @@ from safetensors import SafetensorError
 from safetensors.torch import load_model
 from torch import nn
 
-from signtok.config.settings import LATER_TRACKER_SETTINGS, Settings, TokenizerSettings
+from signtok.config.reading import with_tokenizers
+from signtok.config.settings import Settings, TokenizerSettings
 from signtok.core.folders import SEEN, opened_config
 from signtok.core.outputs import atomic_write, located, write_json
 from signtok.core.tokens import Span
 from signtok.corpora.seen import SeenClips, read_seen
-from signtok.decoders import build_translator
 from signtok.encoders.batch import InputFormat
 from signtok.model.confidence import Calibration
 from signtok.model.ensemble import Ensemble
+from signtok.model.migrations import rename_old_weights
 from signtok.model.ood import OodDetector
-from signtok.runtime.devices import choose_device
+from signtok.model.translator import build_translator
+from signtok.runtime.devices import choose_device, seeded
 from signtok.runtime.tensors import save_weights
 from signtok.search.ngram import NgramModel
 from signtok.text import Vocabulary
 
-FORMAT = 2  # Format 1 has no seen.json.
+FORMAT = 3  # Format 1 has no seen.json. Formats 1 and 2 name their weights otherwise.
 CONFIG, VOCABULARY, WEIGHTS = "model.json", "vocabulary.json", "weights.safetensors"
 OOD, RECOGNIZER = "familiarity.safetensors", "recognizer.safetensors"
 FILES = (CONFIG, SEEN, VOCABULARY, WEIGHTS, OOD, RECOGNIZER, "tokenizer-[0-9]*.safetensors")
@@ -44,11 +46,11 @@ class ModelConfig(BaseModel):
     blind_guess: str
     dev_scores: dict[str, Any]
     splits: dict[str, str]  # By clip id, where training made them.
-    longest_seconds: float | None = None  # Of the training clips, if they have a length in time.
+    longest_seconds: float | None  # Of the training clips, if they have a length in time.
     sentence_seconds: float | None = None  # The same without outliers. Cuts go by it.
-    from_poses: bool = False  # Whether it was trained on pose files, which any extractor may have made.
-    calibration: Calibration = Calibration()
-    familiar_within: float | None = None  # The limit of `OodDetector`, if the model has one.
+    from_poses: bool  # Whether it was trained on pose files, which any extractor may have made.
+    calibration: Calibration
+    familiar_within: float | None  # The limit of the out-of-distribution detector, if the model has one.
 
 
 def save_folder(folder: Path, config: ModelConfig, ensemble: Ensemble, seen: SeenClips) -> None:
@@ -82,7 +84,7 @@ def portable(settings: Settings, folder: Path | None = None) -> Settings:
             else {}
         )
         tokenizers.append(tokenizer.model_copy(update={"weights": None, "recognizer": None} | paths))
-    return settings.model_copy(update={"tokenizer": tokenizers if tokenizers[1:] else tokenizers[0]})
+    return with_tokenizers(settings, tokenizers)
 
 
 def _files_of(tokenizer: TokenizerSettings, number: int) -> dict[str, str]:
@@ -95,7 +97,7 @@ def _files_of(tokenizer: TokenizerSettings, number: int) -> dict[str, str]:
 def load_folder(folder: Path, device: str | None) -> tuple[ModelConfig, Ensemble, bytes]:
     """The last is the content of seen.json, which translating need not wait to have parsed."""
     with opened_config(folder, CONFIG, FORMAT, "train", SafetensorError) as fields:
-        config = ModelConfig.model_validate(_migrated(fields))
+        config = ModelConfig.model_validate(fields)
         config = config.model_copy(update={"settings": portable(config.settings, folder.absolute())})
         _check_files(config, folder)
         seen = read_seen(folder, config.format, config.splits)
@@ -103,12 +105,13 @@ def load_folder(folder: Path, device: str | None) -> tuple[ModelConfig, Ensemble
         text, symbols = vocabularies["text"], vocabularies["symbols"]
         vocabulary, shape = Vocabulary(**text), config.settings.translator
         source = InputFormat.of(config.spans, symbols and Vocabulary(**symbols), config.settings)
-        ngrams = vocabularies["ngrams"] and NgramModel(vocabularies["ngrams"], len(vocabulary))
-        with torch.random.fork_rng(devices=[]), torch.inference_mode(False):
+        ngrams = vocabularies["ngrams"] and NgramModel(vocabularies["ngrams"], vocabulary)
+        with seeded(), torch.inference_mode(False):
             members = [
-                build_translator(shape, source, len(vocabulary))
-                for _ in range(config.settings.training.members)
+                build_translator(shape, source, vocabulary) for _ in range(config.settings.training.members)
             ]
+        for member in members if config.format < 3 else ():
+            member.register_load_state_dict_pre_hook(rename_old_weights)
         load_model(nn.ModuleList(members), located(folder, WEIGHTS))
         ood_detector = (
             OodDetector.load(located(folder, OOD), config.familiar_within) if config.familiar_within else None
@@ -117,17 +120,9 @@ def load_folder(folder: Path, device: str | None) -> tuple[ModelConfig, Ensemble
     members = [member.to(chosen).eval() for member in members]
     return (
         config,
-        Ensemble(members, source, vocabulary, config.settings.training.label_smoothing, ngrams, ood_detector),
+        Ensemble(members, source, config.settings.training.label_smoothing, ngrams, ood_detector),
         seen,
     )
-
-
-def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
-    """A config that is older than a setting keeps the behaviour of its time."""
-    tokenizers = fields["settings"]["tokenizer"]
-    for tokenizer in tokenizers if isinstance(tokenizers, list) else [tokenizers]:
-        tokenizer["tracker"] = dict.fromkeys(LATER_TRACKER_SETTINGS, False) | tokenizer["tracker"]
-    return fields
 
 
 def _check_files(config: ModelConfig, folder: Path) -> None:

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from signtok.core.errors import SigntokError, raise_all
+from signtok.core.errors import SigntokError
 from signtok.core.folders import files_in
 from signtok.core.records import Clip
-from signtok.core.tokens import Span, Tokens
+from signtok.core.tokens import Tokens, check_widths
 from signtok.core.translation import Translation
 from signtok.corpora.seen import (
     SeenClips,
@@ -44,9 +44,9 @@ class Pipeline:
         return self.translate_tokens(clips, tokenize_clips(self.tokenizer, clips))
 
     def translate_tokens(self, clips: Sequence[Clip], tokens: Sequence[Tokens]) -> list[Translation]:
-        check_spans(clips, tokens, self.config.spans)
+        check_widths(clips, [one.spans for one in tokens], self.config.spans).report()
         search = self.config.settings.search
-        nbest_lists = iter(self.ensemble.read([one for one in tokens if one.has_signer], search))
+        nbest_lists = iter(self.ensemble.search([one for one in tokens if one.has_signer], search))
         translations = []
         for clip, one in zip(clips, tokens, strict=True):
             start = None if one.seconds is None else round(clip.start or 0.0, 3)
@@ -56,7 +56,7 @@ class Pipeline:
             )
             if one.has_signer:
                 candidates = Candidates(self.ensemble, next(nbest_lists), search)
-                verdict = candidates.judge(self.config.calibration, len(one) / self.config.longest_clip)
+                verdict = candidates.verdict(self.config.calibration, len(one) / self.config.longest_clip)
                 translation = replace(translation, **verdict._asdict(), unsure=verdict.doubt is not None)
             translations.append(translation)
         return translations
@@ -67,7 +67,7 @@ class Pipeline:
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        return build_tokenizer(self.config.settings.tokenizers, self.ensemble.device.type)
+        return build_tokenizer(self.config.settings.tokenizers, self.ensemble.members[0].device.type)
 
     @cached_property
     def seen(self) -> SeenClips:
@@ -94,18 +94,3 @@ class Pipeline:
     def reads_symbols(self) -> bool:
         """Whether an input is a string of symbols. Those that are recognized in a video do not count."""
         return self.config.settings.tokenizers[0].kind == "symbols"
-
-
-def check_spans(clips: Sequence[Clip], tokens: Sequence[Tokens], spans: tuple[Span, ...]) -> None:
-    """Arrays come from other programs, and may differ in width."""
-    expected = sum(span.size for span in spans)
-    raise_all(
-        [
-            clip.problem(
-                f"'{clip.id}' has {one.array.shape[1]} values a step, not {expected}. "
-                "Make all arrays with one extractor."
-            )
-            for clip, one in zip(clips, tokens, strict=True)
-            if one.spans != spans
-        ]
-    )

@@ -1,4 +1,4 @@
-"""How far a clip lies from the training data, as the translator sees both.
+"""Out-of-distribution detection: how far a clip lies from the training data.
 
 A decoder is as fluent on a foreign sign language as on its own, so its probabilities cannot tell.
 """
@@ -25,24 +25,24 @@ The first shows foreign signs best. But an encoder trained on few clips makes an
 
 @dataclass(frozen=True)
 class Gaussian:
-    """Over the steps of one view. mean: (width,). covariance: (width, width)."""
+    """Over the vectors of one view. mean: (width,). covariance: (width, width)."""
 
     mean: Tensor
     covariance: Tensor
     limit: float = 1.0  # A clip further away than this is unlike the training data.
 
     @classmethod
-    def fit(cls, steps: Tensor) -> "Gaussian":
-        return cls(steps.mean(dim=0), steps.T.cov(correction=0))
+    def fit(cls, vectors: Tensor) -> "Gaussian":
+        return cls(vectors.mean(dim=0), vectors.T.cov(correction=0))
 
     def joined(self, other: "Gaussian") -> "Gaussian":
-        """The Gaussian of both sets of steps, with equal weight."""
+        """The Gaussian of both sets of vectors, with equal weight."""
         gap = (self.mean - other.mean) / 2
         return Gaussian(other.mean + gap, (self.covariance + other.covariance) / 2 + gap.outer(gap))
 
-    def ood_score(self, steps: Tensor) -> tuple[float, float]:
-        """A clip's Mahalanobis distance, in limits: overall, and at its worst step."""
-        squares = ((steps - self.mean) @ self._whitening).square().sum(dim=1)
+    def distance(self, vectors: Tensor) -> tuple[float, float]:
+        """A clip's Mahalanobis distance, in limits: overall, and at its most distant vector."""
+        squares = ((vectors - self.mean) @ self._whitening).square().sum(dim=1)
         return squares.mean().sqrt().item() / self.limit, squares.max().sqrt().item() / self.limit
 
     @cached_property
@@ -54,32 +54,27 @@ class Gaussian:
 @dataclass(frozen=True)
 class OodDetector:
     states: Gaussian
-    tokens: Gaussian | None
-
-    @property
-    def limit(self) -> float:
-        """The one that a model's config holds, so that a missing file is noticed."""
-        return self.states.limit
+    tokens: Gaussian
 
     @classmethod
     def load(cls, path: Path, limit: float) -> "OodDetector":
-        saved, tokens = load_file(path), None
-        if "token_mean" in saved:
-            tokens = Gaussian(saved["token_mean"], saved["token_covariance"], saved["token_limit"].item())
+        """The model's config holds the first limit, so that a missing file is noticed."""
+        saved = load_file(path)
+        tokens = Gaussian(saved["token_mean"], saved["token_covariance"], saved["token_limit"].item())
         return cls(Gaussian(saved["mean"], saved["covariance"], limit), tokens)
 
     def save(self, path: Path) -> None:
-        tensors = {"mean": self.states.mean, "covariance": self.states.covariance}
-        if one := self.tokens:
-            tensors |= {
-                "token_mean": one.mean,
-                "token_covariance": one.covariance,
-                "token_limit": torch.tensor(one.limit),
-            }
+        tensors = {
+            "mean": self.states.mean,
+            "covariance": self.states.covariance,
+            "token_mean": self.tokens.mean,
+            "token_covariance": self.tokens.covariance,
+            "token_limit": torch.tensor(self.tokens.limit),
+        }
         with atomic_write(path) as scratch:
             scratch.write_bytes(save({name: tensor.contiguous() for name, tensor in tensors.items()}))
 
-    def ood_score(self, views: Views) -> tuple[float, float]:
-        """Overall, by the stranger view; and at the encoder's worst step."""
-        overall, worst = self.states.ood_score(views[0])
-        return max(overall, self.tokens.ood_score(views[1])[0] if self.tokens else 0), worst
+    def score(self, views: Views) -> tuple[float, float]:
+        """Overall, by the more distant view; and at the encoder's most distant state."""
+        overall, worst = self.states.distance(views[0])
+        return max(overall, self.tokens.distance(views[1])[0]), worst

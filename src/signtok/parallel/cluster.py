@@ -12,6 +12,7 @@ from typing import Any
 
 from signtok.core.errors import SigntokError
 from signtok.core.messages import log
+from signtok.core.process import claim_process, environment_variable
 
 RETRIES = 5  # Of a job whose worker or node is lost.
 
@@ -77,8 +78,8 @@ def on_cluster(address: str | None, store: Path, weights: Path) -> Iterator[None
             ray.shutdown()
 
 
+@environment_variable("RAY_USAGE_STATS_ENABLED", "0")
 def _connect(address: str) -> Any:
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     try:
         import ray
     except ImportError as error:
@@ -102,6 +103,7 @@ def _on_node(
                 f"A node cannot see {path.parent if path in proofs else path}. Put the working folder, "
                 "SIGNTOK_CACHE and SIGNTOK_WEIGHTS on a disk that every node mounts at the same path."
             )
+    claim_process()
     os.chdir(folder)
     os.environ.update(environment)
     return work(job)

@@ -1,4 +1,4 @@
-"""Run jobs in worker processes, one a core."""
+"""The two ways to share work among the cores: `run_jobs`, and `map_clips` on top of it."""
 
 import os
 import signal
@@ -6,24 +6,17 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import (
-    FIRST_COMPLETED,
-    BrokenExecutor,
-    Executor,
-    Future,
-    ThreadPoolExecutor,
-    as_completed,
-    wait,
-)
+from concurrent import futures
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import loky
 
 from signtok.core.errors import SigntokError
 from signtok.core.messages import log, progress
 from signtok.core.problems import Problems
-from signtok.core.process import quiet_threads
+from signtok.core.process import claim_process, thread_variables
 from signtok.core.records import Clip
 from signtok.core.stamps import hold_folder_stamps
 from signtok.parallel.cluster import current
@@ -35,6 +28,7 @@ DIED = (
     "SIGNTOK_WORKERS=1 needs less memory."
 )
 
+Backend = Literal["threads", "processes", "isolated"]
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -48,40 +42,103 @@ def core_count() -> int:
 
 
 def run_jobs(
-    work: Callable[[Job], Result], jobs: Sequence[Job], workers: int, threads: int = 1
-) -> Iterator[tuple[int, Result]]:
-    """Yield each job's index and result as it finishes. A single worker is this process itself."""
+    work: Callable[[Job], Any],
+    jobs: Sequence[Job],
+    workers: int,
+    backend: Backend = "processes",
+    threads: int = 1,
+) -> Iterator[tuple[int, Any]]:
+    """Yield each job's index and result as it finishes. `threads` is for each worker process.
+
+    Threads cost nothing to start, and suit short work that is spent outside Python. An isolated job that
+    kills its process stops no other, and has a `SigntokError` for its result.
+    """
     workers = min(workers, len(jobs))
-    if workers <= 1:
+    if backend == "isolated":
+        cluster = current.get()
+        yield from cluster.run(work, jobs, gpus=1) if cluster else _isolated(work, jobs, workers, threads)
+    elif workers <= 1:
         yield from enumerate(map(work, jobs))
-        return
-    pool = _start_pool(workers, threads)
-    done = False
-    try:
-        yield from _as_done(pool, work, jobs)
-        done = True
-    except BrokenExecutor as error:
-        raise SigntokError(DIED) from error
-    finally:
-        pool.shutdown(wait=True, kill_workers=not done)
+    elif backend == "threads":
+        pool = ThreadPoolExecutor(min(workers, MAX_THREADS))
+        try:
+            yield from _as_done(pool, work, jobs)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    else:
+        processes, is_done = _start_pool(workers, threads), False
+        try:
+            yield from _as_done(processes, work, jobs)
+            is_done = True
+        except BrokenExecutor as error:
+            raise SigntokError(DIED) from error
+        finally:
+            processes.shutdown(wait=True, kill_workers=not is_done)
 
 
-def run_each(
-    work: Callable[[Job], Result], jobs: Sequence[Job], at_once: int
-) -> Iterator[tuple[int, Result | SigntokError]]:
-    """As `run_jobs`, for jobs that use several cores. One that kills its process stops no other."""
+def map_clips(
+    work: Callable[[Clip], Result],
+    clips: Sequence[Clip],
+    costs: Sequence[float] = (),
+    title: str = "",
+    first: Callable[[Clip], object] | None = None,
+) -> list[Result]:
+    """Results in the clips' order. A bad clip stops no other, and all are reported at the end.
+
+    `costs` are estimates, in seconds on one core; without them the work is quick, and stays in this thread.
+    With `first`, the workers do only that, and `work` follows in threads of this process, so that one copy
+    of a network on a GPU serves them all.
+    """
+    tried, problems = partial(_try, work), Problems()
+    results: list[Any] = _shared_out(tried, clips, costs, title, first) if costs else list(map(tried, clips))
+    for clip, result in zip(clips, results, strict=True):
+        if isinstance(result, SigntokError):
+            problems.error(clip.origin, result)
+    problems.report()
+    return results
+
+
+def _shared_out(
+    work: Callable[[Clip], Any],
+    clips: Sequence[Clip],
+    costs: Sequence[float],
+    title: str,
+    first: Callable[[Clip], object] | None,
+) -> list[Any]:
+    order = sorted(range(len(clips)), key=lambda index: -costs[index])  # So that no worker ends alone.
+    jobs, results, done = [clips[index] for index in order], [None] * len(clips), 0.0
+    backend: Backend = "threads" if sum(costs) < WORTH_PROCESSES else "processes"
     if cluster := current.get():
-        yield from cluster.run(work, jobs, gpus=1)
-        return
-    cores, waiting = max(1, core_count() // at_once), list(enumerate(jobs))
-    running: dict[Future[Result], tuple[int, Any]] = {}
-    idle: list[Any] = []
+        finished = cluster.run(work, jobs, gpus=1 / MAX_THREADS if first else 0)
+    elif first:
+        finished = _then(work, jobs, run_jobs(partial(_try, first), jobs, core_count(), backend))
+    else:
+        finished = run_jobs(work, jobs, core_count(), backend)
+    with progress(title, sum(costs)) as show:
+        for position, result in finished:
+            results[order[position]] = result
+            show(done := done + costs[order[position]])
+    return results
+
+
+def _as_done(
+    pool: Executor, work: Callable[[Job], Result], jobs: Sequence[Job]
+) -> Iterator[tuple[int, Result]]:
+    indices = {pool.submit(work, job): index for index, job in enumerate(jobs)}
+    for future in futures.as_completed(indices):
+        yield indices[future], future.result()
+
+
+def _isolated(
+    work: Callable[[Job], Any], jobs: Sequence[Job], workers: int, threads: int
+) -> Iterator[tuple[int, Any]]:
+    waiting, idle, running = list(enumerate(jobs)), list[Any](), dict[Future[Any], tuple[int, Any]]()
     try:
         while waiting or running:
-            while waiting and len(running) < at_once:
-                pool, (index, job) = idle.pop() if idle else _start_pool(1, cores), waiting.pop(0)
+            while waiting and len(running) < workers:
+                pool, (index, job) = idle.pop() if idle else _start_pool(1, threads), waiting.pop(0)
                 running[pool.submit(work, job)] = index, pool
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
                 index, pool = running.pop(future)
                 if isinstance(future.exception(), BrokenExecutor):
                     yield index, SigntokError(DIED)
@@ -91,81 +148,6 @@ def run_each(
     finally:
         for pool in (*idle, *(pool for _, pool in running.values())):
             pool.shutdown(wait=True, kill_workers=pool not in idle)
-
-
-def run_in_threads(
-    work: Callable[[Job], Result], jobs: Sequence[Job], workers: int
-) -> Iterator[tuple[int, Result]]:
-    """As `run_jobs`, for short work that is spent outside Python: threads cost nothing to start."""
-    pool = ThreadPoolExecutor(min(workers, MAX_THREADS))
-    try:
-        yield from _as_done(pool, work, jobs)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def map_clips(
-    work: Callable[[Clip], Result],
-    clips: Sequence[Clip],
-    costs: Sequence[float],
-    title: str,
-    first: Callable[[Clip], object] | None = None,
-) -> list[Result]:
-    """Results in the clips' order. `costs` are estimates, in seconds on one core.
-
-    A bad clip stops no other, and all are reported at the end. With `first`, the workers do only that, and
-    `work` follows in threads of this process, so that one copy of a network on a GPU serves them all.
-    """
-    return _or_raise(clips, try_clips(work, clips, costs, title, first))
-
-
-def try_clips(
-    work: Callable[[Clip], Result],
-    clips: Sequence[Clip],
-    costs: Sequence[float],
-    title: str,
-    first: Callable[[Clip], object] | None = None,
-) -> list[Result | SigntokError]:
-    """As `map_clips`, with each fault in its result's place."""
-    order = sorted(range(len(clips)), key=lambda index: -costs[index])  # So that no worker ends alone.
-    jobs, workers = [clips[index] for index in order], min(core_count(), len(clips))
-    run = run_in_threads if workers > 1 and sum(costs) < WORTH_PROCESSES else run_jobs
-    if cluster := current.get():
-        finished = cluster.run(partial(_try, work), jobs, gpus=1 / MAX_THREADS if first else 0)
-    elif first:
-        finished = _then(partial(_try, work), jobs, run(partial(_try, first), jobs, workers))
-    else:
-        finished = run(partial(_try, work), jobs, workers)
-    results: dict[int, Result | SigntokError] = {}
-    done = 0.0
-    with progress(title, sum(costs)) as show:
-        for position, result in finished:
-            results[order[position]] = result
-            done += costs[order[position]]
-            show(done)
-    return [results[index] for index in range(len(clips))]
-
-
-def check_clips(check: Callable[[Clip], Result], clips: Sequence[Clip]) -> list[Result]:
-    """As `map_clips`, for quick work in this thread."""
-    return _or_raise(clips, [_try(check, clip) for clip in clips])
-
-
-def _or_raise(clips: Sequence[Clip], results: Sequence[Result | SigntokError]) -> list[Result]:
-    problems = Problems()
-    for clip, result in zip(clips, results, strict=True):
-        if isinstance(result, SigntokError):
-            problems.error(clip.origin, result)
-    problems.report()
-    return [result for result in results if not isinstance(result, SigntokError)]
-
-
-def _as_done(
-    pool: Executor, work: Callable[[Job], Result], jobs: Sequence[Job]
-) -> Iterator[tuple[int, Result]]:
-    indices = {pool.submit(work, job): index for index, job in enumerate(jobs)}
-    for future in as_completed(indices):
-        yield indices[future], future.result()
 
 
 def _then(
@@ -193,19 +175,19 @@ def _try(work: Callable[[Clip], Result], clip: Clip) -> Result | SigntokError:
 
 def _start_pool(workers: int, threads: int) -> Any:
     limits = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "SIGNTOK_WORKERS"), str(threads))
-    limits["OPENBLAS_NUM_THREADS"] = "1"
     # Unlike multiprocessing, loky does not run the user's script again in each worker.
     return loky.ProcessPoolExecutor(
         workers,
-        env=quiet_threads() | limits,
+        env=thread_variables() | limits,
         initializer=_serve_parent,
-        initargs=(os.getpid(), log.level),
+        initargs=(os.getpid(), log.getEffectiveLevel()),
     )
 
 
 def _serve_parent(parent: int, log_level: int) -> None:
     """Leave Ctrl-C to the parent, and never outlive it: an orphan would write over the next run's files."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    claim_process()
     log.setLevel(log_level)
     hold_folder_stamps()
 

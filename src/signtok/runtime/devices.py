@@ -1,8 +1,6 @@
 """Where torch runs, and in what precision."""
 
-import ctypes
 import os
-import platform
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -65,28 +63,20 @@ def fast_math(device: torch.device, precision: str = "auto") -> torch.autocast:
 
 
 @contextmanager
-def in_float32() -> Iterator[None]:
-    """Inference that a caller's autocast does not reach."""
-    with torch.inference_mode(), ExitStack() as stack:
-        for kind in filter(torch.is_autocast_enabled, ("cpu", "cuda")):
+def without_autocast(*device_types: str) -> Iterator[None]:
+    """On all of them, if none is named."""
+    with ExitStack() as stack:
+        for kind in filter(torch.is_autocast_enabled, device_types or ("cpu", "cuda")):
             stack.enter_context(torch.autocast(kind, enabled=False))
         yield
 
 
-def return_freed_memory() -> None:
-    """After work whose large tensors will not be needed again."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
-
-
-@cache
-def keep_freed_memory() -> None:
-    """glibc gives large tensors back to the kernel at once, and every step then pays the page faults."""
-    # Nearly every batch has a new shape. Kernels kept for old ones only fragment the heap, by gigabytes.
-    for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(capacity, "32")
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(trim_threshold, 512 << 20)
-        mallopt(mmap_threshold, 32 << 20)
+@contextmanager
+def seeded(seed: int = 0, device: torch.device | None = None) -> Iterator[None]:
+    """The block draws from this seed, and torch's generators are then as the caller left them."""
+    gpus = [torch.cuda.current_device()] if device and device.type == "cuda" else []
+    with torch.random.fork_rng(gpus, device_type="cuda"):
+        torch.default_generator.manual_seed(seed)
+        if gpus:
+            torch.cuda.manual_seed(seed)
+        yield

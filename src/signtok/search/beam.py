@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import torch
 from torch import Tensor
 
-from signtok.text import END, PAD, UNKNOWN
+from signtok.text import SpecialIds
 
 
 class Scorer(Protocol):
@@ -22,7 +22,7 @@ class Scorer(Protocol):
 
 class Hypothesis(NamedTuple):
     units: list[int]
-    log_probability: float  # Of the units and the END after them.
+    log_probability: float  # Of the units and the end after them.
 
 
 def beams_of(clips: Tensor | None, parents: Tensor) -> tuple[Tensor, Tensor]:
@@ -31,7 +31,7 @@ def beams_of(clips: Tensor | None, parents: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def beam_search(
-    scorers: Sequence[tuple[float, Scorer]], clip_count: int, width: int, max_units: int
+    scorers: Sequence[tuple[float, Scorer]], clip_count: int, width: int, max_units: int, special: SpecialIds
 ) -> list[list[Hypothesis]]:
     """Each clip's finished hypotheses, under the weighted sum of the scorers.
 
@@ -40,13 +40,13 @@ def beam_search(
     """
     finished: list[list[Hypothesis]] = [[] for _ in range(clip_count)]
     clips = torch.arange(clip_count)
-    history = torch.full((clip_count, 1, 1), END)  # (clips, beams, length)
+    history = torch.full((clip_count, 1, 1), special.start)  # (clips, beams, length)
     totals = torch.zeros(clip_count, 1)
     best, counts = torch.full((clip_count,), -math.inf), torch.zeros(clip_count)
     for length in itertools.count():
         scores = _weighted_sum(scorers, history[:, :, -1])
-        endings = totals + (scores[:, :, END] if length else -math.inf)
-        scores[:, :, [PAD, UNKNOWN, END]] = -math.inf
+        endings = totals + (scores[:, :, special.end] if length else -math.inf)
+        scores[:, :, list(special)] = -math.inf
         totals, parents, units = _best_continuations(scores, totals, width)
         if length == max_units:
             totals = torch.full_like(totals, -math.inf)

@@ -5,28 +5,29 @@ from torch import Tensor
 from torch.nn import functional
 
 from signtok.search.beam import beams_of
-from signtok.text import END, PAD
+from signtok.text import SpecialIds
 
 IMPOSSIBLE = -1e4  # Finite, so that sums and differences stay numbers.
 UNIT_FLOOR = -50.0  # A clip too short for its sentence still gets one, from the decoder.
 
 
 class CtcPrefixScorer:
-    """For each beam and each t from 0 to steps, it keeps the log-probability that the first t steps
+    """For each beam and each t up to the clip's length, it keeps the log-probability that the first t tokens
     spell the beam's prefix and end in its last unit (`on_unit`) or in a blank (`on_blank`)."""
 
-    def __init__(self, log_probabilities: Tensor, mask: Tensor) -> None:
+    def __init__(self, log_probabilities: Tensor, mask: Tensor, special: SpecialIds) -> None:
         """log_probabilities: (clips, time, vocabulary). mask: (clips, time), False on padding."""
+        self.special = special
         # Padding is a certain blank, which changes no sum.
         self.emissions = log_probabilities.double().masked_fill(~mask[..., None], IMPOSSIBLE)
-        self.emissions[:, :, PAD].masked_fill_(~mask, 0)
+        self.emissions[:, :, self.special.pad].masked_fill_(~mask, 0)
         self.probabilities = self.emissions.exp()
-        self.on_blank = _running_sum(self.emissions[:, None, :, PAD])
+        self.on_blank = _running_sum(self.emissions[:, None, :, self.special.pad])
         self.on_unit = torch.full_like(self.on_blank, IMPOSSIBLE)
         self.last: Tensor | None = None
 
     def advance(self, units: Tensor) -> Tensor:
-        # (clips, beams, steps): each beam's own unit at every step.
+        # (clips, beams, time): each beam's own unit at every token.
         own = self.emissions.mT.gather(1, units[..., None].expand(-1, -1, self.emissions.shape[1]))
         prefix = own.new_zeros(*units.shape, 1)
         if self.last is not None:
@@ -34,7 +35,7 @@ class CtcPrefixScorer:
             ready = torch.where((units == self.last)[..., None], self.on_blank, either)[..., :-1]
             prefix = (ready + own).logsumexp(dim=2, keepdim=True)
             self.on_unit = _accumulate(ready, own)
-            self.on_blank = _accumulate(self.on_unit[..., :-1], self.emissions[:, None, :, PAD])
+            self.on_blank = _accumulate(self.on_unit[..., :-1], self.emissions[:, None, :, self.special.pad])
         self.last = units
 
         either = torch.logaddexp(self.on_unit, self.on_blank)
@@ -42,7 +43,7 @@ class CtcPrefixScorer:
         scores = ((either[..., :-1] - peak).exp() @ self.probabilities).log() + peak
         # The same unit again needs a blank in between.
         scores.scatter_(2, units[..., None], (self.on_blank[..., :-1] + own).logsumexp(dim=2, keepdim=True))
-        scores[:, :, END] = either[:, :, -1]
+        scores[:, :, self.special.end] = either[:, :, -1]
         scores = (scores - prefix).masked_fill(prefix < IMPOSSIBLE / 2, UNIT_FLOOR)
         return scores.clamp(UNIT_FLOOR, 0).float()
 

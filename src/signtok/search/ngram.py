@@ -1,7 +1,7 @@
 """An n-gram model of the training sentences, as a scorer for the search.
 
-A network that spells learns to trust its eyes, because the training signers are always clear.
-A new signer's letters are not, and then the language's own habits settle the doubtful ones.
+This is shallow fusion. Training signers spell clearly, so the network learns little about the language.
+A new signer's letters are less clear, and the language model decides the doubtful ones.
 """
 
 from collections import Counter, defaultdict
@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from signtok.search.beam import beams_of
-from signtok.text import END
+from signtok.text import SpecialIds, Vocabulary
 
 ORDER = 4
 BACK_OFF = 3  # Witten-Bell smoothing, leaning this much harder on shorter contexts, as small corpora need.
@@ -22,9 +22,9 @@ Gram = tuple[int, ...]
 
 
 class NgramModel:
-    def __init__(self, rows: Sequence[Sequence[int]], unit_count: int) -> None:
+    def __init__(self, rows: Sequence[Sequence[int]], vocabulary: Vocabulary) -> None:
         """rows: each n-gram's units, then its count."""
-        self.rows, self.unit_count = rows, unit_count
+        self.rows, self.vocabulary = rows, vocabulary
         self._counts: dict[Gram, Counter[int]] = defaultdict(Counter)
         for *context, unit, count in rows:
             for start in range(ORDER):
@@ -34,9 +34,9 @@ class NgramModel:
         self._entropy = -unigrams @ np.log(unigrams)
 
     @classmethod
-    def learn(cls, sentences: Iterable[Sequence[int]], unit_count: int) -> "NgramModel":
-        counts = Counter(gram for units in sentences for gram in _grams(units))
-        return cls([[*gram, count] for gram, count in sorted(counts.items())], unit_count)
+    def learn(cls, sentences: Iterable[Sequence[int]], vocabulary: Vocabulary) -> "NgramModel":
+        counts = Counter(gram for units in sentences for gram in _grams(units, vocabulary.special))
+        return cls([[*gram, count] for gram, count in sorted(counts.items())], vocabulary)
 
     def scores(self, context: Gram) -> np.ndarray:
         """(vocabulary,): log-probabilities, plus a unit's usual cost, so that length is not punished."""
@@ -44,19 +44,18 @@ class NgramModel:
 
     def each(self, units: Sequence[int]) -> list[float]:
         """The score of each unit of a sentence, and of its end."""
-        return [float(self.scores(gram[:-1])[gram[-1]]) for gram in _grams(units)]
+        return [float(self.scores(gram[:-1])[gram[-1]]) for gram in _grams(units, self.vocabulary.special)]
 
     def total(self, units: Sequence[int]) -> float:
         return sum(self.each(units))
 
     def joined(self, other: "NgramModel") -> "NgramModel":
         """The model of both sets of sentences. Counts of one n-gram add up as the rows are read."""
-        return NgramModel([*self.rows, *other.rows], max(self.unit_count, other.unit_count))
+        return NgramModel([*self.rows, *other.rows], max(self.vocabulary, other.vocabulary, key=len))
 
     def _interpolate(self, context: Gram) -> np.ndarray:
-        shorter = (
-            self._probabilities(context[1:]) if context else np.full(self.unit_count, 1 / self.unit_count)
-        )
+        size = len(self.vocabulary)
+        shorter = self._probabilities(context[1:]) if context else np.full(size, 1 / size)
         counts = self._counts.get(context)
         if not counts:
             return shorter
@@ -68,7 +67,7 @@ class NgramModel:
 class NgramScorer:
     def __init__(self, model: NgramModel, clip_count: int) -> None:
         self.model = model
-        self.contexts = torch.full((clip_count, 1, ORDER - 1), END)
+        self.contexts = torch.full((clip_count, 1, ORDER - 1), model.vocabulary.special.start)
 
     def advance(self, units: Tensor) -> Tensor:
         self.contexts = torch.cat([self.contexts[..., 1:], units[..., None]], dim=2)
@@ -79,6 +78,6 @@ class NgramScorer:
         self.contexts = self.contexts[beams_of(clips, parents)]
 
 
-def _grams(units: Sequence[int]) -> list[Gram]:
-    padded = (*[END] * (ORDER - 1), *units, END)
+def _grams(units: Sequence[int], special: SpecialIds) -> list[Gram]:
+    padded = (*[special.start] * (ORDER - 1), *units, special.end)
     return [padded[start : start + ORDER] for start in range(len(units) + 1)]

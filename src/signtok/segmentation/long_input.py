@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from signtok.config.settings import TokenizerSettings
@@ -121,7 +120,6 @@ class Recording:
             self.signers = track.signers
             yield from ((Turn(0, 0, clip), block, block["hands"]) for block in track.records.blocks())
             return
-        cv2.setNumThreads(1)
         turns = Turns(clip, tracker, fps)
         # Tracking goes on while the last sentences are translated.
         yield from prefetch(turns.blocks(), 1) if self.seconds > WORTH_A_THREAD else turns.blocks()

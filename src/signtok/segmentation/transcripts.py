@@ -11,7 +11,7 @@ from signtok.core.problems import Problems
 from signtok.core.records import Clip
 from signtok.core.translation import Piece, Translation
 from signtok.model.model import Pipeline
-from signtok.parallel.workers import check_clips, core_count
+from signtok.parallel.workers import core_count, map_clips
 from signtok.runtime.weights import fetch_weights
 from signtok.segmentation.long_input import Recording
 from signtok.segmentation.sentences import open_recording, sentences
@@ -38,7 +38,7 @@ def transcripts_by_pauses(model: Pipeline, clips: Sequence[Clip], pause: float |
     """All inputs are checked before any is translated."""
     if pause is not None and not 0.1 <= pause < math.inf:
         raise SigntokError(f"--pause is {pause:g}. Give the shortest pause between sentences: 0.1 s or more.")
-    recordings = check_clips(lambda clip: open_recording(model, clip), clips)
+    recordings = map_clips(lambda clip: open_recording(model, clip), clips)
     short = [one.clip for one in recordings if one.is_short]
     tokenize_clips(model.tokenizer, short, warn=False)  # On all cores. Each warns beside its lines.
     return [Transcript(one.clip, _by_pauses(model, one, pause), one.seconds) for one in recordings]
@@ -62,7 +62,7 @@ def transcript_by_cues(model: Pipeline, clip: Clip, path: Path, tier: str | None
     if not pieces:
         raise SigntokError(f"No cue of {path} lies between --start and --end. Widen them.")
     model.tokenizer.check(replace(clip, start=None, end=0.01))  # A bad file is one fault, not one a cue.
-    check_clips(model.tokenizer.check, pieces)
+    map_clips(model.tokenizer.check, pieces)
     size = CUES_A_CORE * core_count()
     batches = (model.translate_clips(pieces[at : at + size]) for at in range(0, len(pieces), size))
     return Transcript(

@@ -1,5 +1,5 @@
 """Sentences as sequences of numbered units."""
 
-from signtok.text.vocabulary import END, PAD, UNKNOWN, Vocabulary
+from signtok.text.vocabulary import SpecialIds, Vocabulary
 
-__all__ = ["END", "PAD", "UNKNOWN", "Vocabulary"]
+__all__ = ["SpecialIds", "Vocabulary"]

@@ -6,12 +6,18 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 import sentencepiece
 
-PAD, UNKNOWN, END = 0, 1, 2  # PAD is also CTC's blank; END also starts a sentence.
 RESERVED = 3
+
+
+class SpecialIds(NamedTuple):
+    pad: int = 0  # Also CTC's blank.
+    unknown: int = 1
+    start: int = 2
+    end: int = 2
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,7 @@ class Vocabulary:
     unit: str
     units: Sequence[str]  # Without the reserved three, so that no user's word can be taken for one.
     subword_model: str | None = None  # SentencePiece's, in base64.
+    special: ClassVar[SpecialIds] = SpecialIds()
 
     @classmethod
     def learn(cls, sentences: Iterable[str], unit: str, subwords: int = 0) -> "Vocabulary":
@@ -39,9 +46,9 @@ class Vocabulary:
             character_coverage=1.0,
             normalization_rule_name="identity",
             max_sentence_length=1 << 20,
-            pad_id=PAD,
-            unk_id=UNKNOWN,
-            eos_id=END,
+            pad_id=cls.special.pad,
+            unk_id=cls.special.unknown,
+            eos_id=cls.special.end,
             bos_id=-1,
             # Sentences have no tabs, so none of their words can be taken for these three.
             pad_piece="\tpad",
@@ -65,7 +72,7 @@ class Vocabulary:
         return self.numbers(self._units_of(sentence))
 
     def numbers(self, units: Iterable[str]) -> list[int]:
-        return [self._numbers.get(unit, UNKNOWN) for unit in units]
+        return [self._numbers.get(unit, self.special.unknown) for unit in units]
 
     def decode(self, numbers: Iterable[int]) -> str:
         units = [self.units[number - RESERVED] for number in numbers if number >= RESERVED]

@@ -11,7 +11,7 @@ from signtok.core.signers import warn_of_signers
 from signtok.core.stamps import folder_stamps_held
 from signtok.core.tokens import Tokens
 from signtok.parallel.cluster import current
-from signtok.parallel.workers import check_clips, core_count, map_clips
+from signtok.parallel.workers import core_count, map_clips
 from signtok.runtime.weights import fetch_weights
 from signtok.store import Store
 from signtok.tokenizers.base import Tokenizer, Work
@@ -29,7 +29,7 @@ def tokenize_clips(tokenizer: Tokenizer, clips: Sequence[Clip], warn: bool = Tru
             "for symbols, name theirs with --set tokenizer.column=NAME."
         )
     store = Store()
-    states = check_clips(lambda clip: tokenizer.ready(clip, store) or tokenizer.check(clip), clips)
+    states = map_clips(lambda clip: tokenizer.ready(clip, store) or tokenizer.check(clip), clips)
     done = {index: state for index, state in enumerate(states) if isinstance(state, Tokens)}
     pending = {index: state for index, state in enumerate(states) if isinstance(state, Work)}
     if pending:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import cv2
 import numpy as np
 
 from signtok.config.settings import LATER_TRACKER_SETTINGS, TrackerSettings
@@ -36,7 +35,6 @@ def track_clip(clip: Clip, settings: TrackerSettings, fps: float, store: Store) 
     """Of the person who signs most."""
     if stored := checked_entry(store, "tracks", _key(clip, settings, fps, store), clip):
         return Track(stored, fps)
-    cv2.setNumThreads(1)  # On crops this small, more threads only add waiting.
     people, facts = People(fps), dict[str, Any]()
 
     def first_choice() -> Iterator[np.ndarray]:

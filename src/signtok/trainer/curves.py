@@ -17,13 +17,10 @@ LABELS = {
 }
 
 
-def save_curves(folder: Path, curves: Sequence[Sequence[dict[str, float]]], each: str = "Member") -> None:
-    """curves: each member's points."""
-    write_json(folder / POINTS, curves)
+def save_curves(folder: Path, curves: Mapping[str, Sequence[dict[str, float]]]) -> None:
+    write_json(folder / POINTS, list(curves.values()))
     with atomic_write(folder / PLOT) as scratch:
-        draw_curves({f"{each} {number}": curve for number, curve in enumerate(curves, 1)}).savefig(
-            scratch, dpi=110
-        )
+        draw_curves(curves).savefig(scratch, dpi=110)
 
 
 def draw_curves(curves: Mapping[str, Sequence[dict[str, float]]]) -> Any:

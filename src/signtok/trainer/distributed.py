@@ -1,8 +1,7 @@
-"""The processes that torchrun starts to train one network together. Without torchrun, a team of one."""
+"""The processes that torchrun starts to train one network together. Without torchrun, there is one."""
 
-import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -14,12 +13,12 @@ from torch import Tensor, distributed
 from signtok.core.messages import log
 
 Value = TypeVar("Value")
-PATIENCE = timedelta(days=7)  # The others wait while the leader tokenizes.
+TIMEOUT = timedelta(days=7)  # The others wait while the main process tokenizes.
 
 
 @dataclass(frozen=True)
 class DistributedContext:
-    """Only the leader writes files and messages."""
+    """Only the main process writes files and messages."""
 
     rank: int = 0
     size: int = 1
@@ -42,27 +41,27 @@ class DistributedContext:
             self.barrier()
 
     def broadcast(self, decide: Callable[[], Value]) -> Value:
-        """Everyone gets what the leader decides."""
+        """Everyone gets what the main process decides."""
         box: list[Any] = [decide() if self.is_main_process else None]
         if self.size > 1:
             distributed.broadcast_object_list(box, device=torch.device("cpu"))
         return box[0]
 
-    def average(self, weights: Sequence[Tensor], loss: Tensor, share: float) -> Tensor:
-        """Replace each gradient by the team's mean, where this process counts `share`; so too the loss."""
-        gradients = [torch.zeros_like(one) if one.grad is None else one.grad for one in weights]
-        flat = (
-            torch.cat([one.flatten() for one in (*gradients, loss.detach(), torch.ones_like(loss))]) * share
-        )
-        distributed.all_reduce(flat)
-        *means, mean_loss, _ = (flat / flat[-1]).split([one.numel() for one in weights] + [1, 1])
-        for weight, gradient, mean in zip(weights, gradients, means, strict=True):
-            weight.grad = gradient.copy_(mean.view_as(weight))
-        return mean_loss
+    def weighted(self, loss: Tensor, weight: float) -> tuple[Tensor, float]:
+        """The loss scaled so that DistributedDataParallel's mean is a weighted one, and that mean."""
+        if self.size == 1:
+            return loss, loss.item()
+        sums = torch.tensor([loss.item() * weight, weight], dtype=torch.float64)
+        distributed.all_reduce(sums)
+        total, total_weight = sums.tolist()
+        return loss * (self.size * weight / total_weight), total / total_weight
+
+
+ONE_PROCESS = DistributedContext()
 
 
 def init_distributed(device: torch.device) -> None:
-    """Before training, and before `team` is asked for."""
+    """Before `distributed_context` is asked for."""
     if not _under_torchrun() or distributed.is_initialized():
         return
     if device.type == "cuda":
@@ -71,20 +70,17 @@ def init_distributed(device: torch.device) -> None:
     output = os.dup(1)
     os.dup2(2, 1)  # Some releases of Gloo greet on standard output, where the result belongs.
     try:
-        distributed.init_process_group("cpu:gloo,cuda:nccl" if uses_nccl else "gloo", timeout=PATIENCE)
+        distributed.init_process_group("cpu:gloo,cuda:nccl" if uses_nccl else "gloo", timeout=TIMEOUT)
     finally:
         os.dup2(output, 1)
         os.close(output)
-    if distributed.get_rank():
-        log.setLevel(logging.ERROR)
+    log.is_muted = distributed.get_rank() > 0
 
 
 def distributed_context() -> DistributedContext:
     is_joined = _under_torchrun() and distributed.is_initialized()
     return (
-        DistributedContext(distributed.get_rank(), distributed.get_world_size())
-        if is_joined
-        else DistributedContext()
+        DistributedContext(distributed.get_rank(), distributed.get_world_size()) if is_joined else ONE_PROCESS
     )
 
 

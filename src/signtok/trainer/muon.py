@@ -12,15 +12,15 @@ from torch import Tensor
 
 MOMENTUM = 0.95
 # Odd quintics, each the minimax fit to 1 on the range that the one before leaves. Together they
-# take singular values from 0.01...1 to 0.72...1.28, in three steps where the usual recipe has five.
+# take singular values from 0.01...1 to 0.72...1.28, in three iterations where the usual recipe has five.
 POLYNOMIALS = ((8.0172, -22.941, 16.6113), (3.612, -2.6521, 0.5123), (2.661, -1.9451, 0.4357))
 
 
 def orthogonalize(matrices: Tensor) -> Tensor:
     """matrices: (count, rows, columns), with rows <= columns."""
-    for step, (linear, cubic, quintic) in enumerate(POLYNOMIALS):
+    for iteration, (linear, cubic, quintic) in enumerate(POLYNOMIALS):
         gram = matrices @ matrices.mT
-        if step == 0:
+        if iteration == 0:
             # This bounds the largest singular value more tightly than the matrix's own norm.
             bound = 1.05 * gram.float().norm(dim=(1, 2), keepdim=True) + 1e-20
             matrices, gram = matrices * bound.rsqrt().to(gram.dtype), gram * (1 / bound).to(gram.dtype)
@@ -52,6 +52,6 @@ class Muon(torch.optim.Optimizer):
                 update.copy_(weight.grad.lerp_(momentum, MOMENTUM))
             updates = orthogonalize(updates) if rows <= columns else orthogonalize(updates.mT).mT.contiguous()
             # This size of step matches AdamW's, so that one learning rate serves both.
-            rate = group["lr"] * 0.2 * max(rows, columns) ** 0.5
+            scale = group["lr"] * 0.2 * max(rows, columns) ** 0.5
             for weight, update in zip(weights, updates, strict=True):
-                weight.mul_(1 - group["lr"] * group["weight_decay"]).add_(update, alpha=-rate)
+                weight.mul_(1 - group["lr"] * group["weight_decay"]).add_(update, alpha=-scale)

@@ -4,7 +4,7 @@ import json
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,7 +15,7 @@ from signtok.core.folders import files_in
 from signtok.core.outputs import INCOMING, atomic_files, check_outputs, located, write_json
 from signtok.trainer.curves import PLOT, POINTS
 from signtok.trainer.distributed import distributed_context
-from signtok.trainer.loop import Budget, Plan
+from signtok.trainer.task import Budget, Plan
 
 UNFINISHED = "signtok-checkpoints"  # Deleted at the end, so it must be no name that a user would choose.
 PLAN = "plan.json"
@@ -37,6 +37,10 @@ class Workspace:
     def folder(self) -> Path:
         return self.model_folder / UNFINISHED
 
+    def stage(self, name: str) -> "Workspace":
+        """For `Task.stage`. It lies within this one, and under its lock."""
+        return replace(self, model_folder=self.folder / name) if name else self
+
     def check(self) -> None:
         out = self.model_folder
         if out.is_file():
@@ -57,7 +61,7 @@ class Workspace:
         check_outputs(dict.fromkeys([out / self.files[0], *self._replaced()]), self.inputs, self.overwrite)
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """One run at a time. The checkpoints go only when the block succeeds."""
         if not distributed_context().is_main_process:
             yield
@@ -90,10 +94,7 @@ class Workspace:
         return any("content" not in json.loads(path.read_bytes()) for path in self.folder.rglob(PLAN))
 
     def plan(self, identity: str, content: str, make: Callable[[], Plan]) -> Plan:
-        """The interrupted run's plan, if it had the same data and settings; else a new one.
-
-        `identity` covers the settings and a sketch of the data. `content` covers every byte of the inputs.
-        """
+        """The interrupted run's plan, if it had the same data and settings; else a new one."""
         plan = distributed_context().broadcast(
             lambda: self._plan(digest(identity, distributed_context().size), content, make)
         )

@@ -5,15 +5,14 @@ import numpy as np
 
 from signtok.config.settings import AugmentSettings
 from signtok.core.tokens import Parts, can_mirror, mirror
-from signtok.encoders.batch import InputFormat, step_count
-from signtok.text import UNKNOWN
-from signtok.text.vocabulary import RESERVED
+from signtok.encoders.batch import InputFormat, token_count
+from signtok.text.vocabulary import RESERVED, Vocabulary
 
 
 def augment(parts: Parts, source: InputFormat, settings: AugmentSettings, rng: np.random.Generator) -> Parts:
     """The input is left as it is."""
-    steps = warp_time(step_count(parts), settings.speed, rng)
-    parts = {name: part[steps] for name, part in parts.items()}
+    order = warp_time(token_count(parts), settings.speed, rng)
+    parts = {name: part[order] for name, part in parts.items()}
     if source.symbols:
         return {"symbols": _disturb(parts["symbols"], len(source.symbols.units), settings.symbol_noise, rng)}
     if can_mirror(source.spans) and rng.random() < settings.mirror:
@@ -31,7 +30,7 @@ def augment(parts: Parts, source: InputFormat, settings: AugmentSettings, rng: n
 
 
 def warp_time(count: int, speed: float, rng: np.random.Generator) -> np.ndarray:
-    """The steps to take for another tempo, which also drifts within the clip."""
+    """The tokens to take for another tempo, which also drifts within the clip."""
     if not speed:
         return np.arange(count)
     new_count = max(1, round(count * (1 + speed) ** rng.uniform(-1, 1)))
@@ -41,8 +40,8 @@ def warp_time(count: int, speed: float, rng: np.random.Generator) -> np.ndarray:
 
 
 def _blank(parts: Parts, names: list[str], most: float, rng: np.random.Generator) -> None:
-    """Erase one stretch, of at most this share of the clip."""
-    count = step_count(parts)
+    """Erase one run of tokens, of at most this share of the clip."""
+    count = token_count(parts)
     length = int(rng.uniform(0, min(most, 1)) * count)
     start = rng.integers(count - length + 1)
     for name in names:
@@ -93,7 +92,7 @@ def _disturb(symbols: np.ndarray, kinds: int, share: float, rng: np.random.Gener
     draws = rng.random(len(symbols)) / max(share, 1e-12)
     if draws.min() >= 1:
         return symbols
-    symbols[draws < 1 / 3] = UNKNOWN
+    symbols[draws < 1 / 3] = Vocabulary.special.unknown
     replaced = (draws >= 1 / 3) & (draws < 2 / 3)
     # Symbols are numbered by frequency, so a log-uniform number is about as common as a real one.
     symbols[replaced] = RESERVED - 1 + np.floor((kinds + 1) ** rng.random(replaced.sum()))

@@ -1,4 +1,4 @@
-"""Teach a trained model what it does not know."""
+"""Fit a trained model's out-of-distribution detector and its confidence."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from signtok.metrics import shared_words
 from signtok.model.confidence import UNSURE_BELOW, Calibration, Candidates, Evidence, sigmoid
 from signtok.model.ensemble import Ensemble
 from signtok.model.ood import Gaussian, OodDetector, Views
-from signtok.training.task import Example
+from signtok.training.example import Example
 from signtok.training.tuning import Tuned
 
 SAMPLE_CLIPS = 400
@@ -25,7 +25,7 @@ PRIOR_CLIPS = 2.0  # How firmly a calibration holds to its starting point.
 def with_ood_detector(
     ensemble: Ensemble, train: Sequence[Example], dev: Sequence[Example], known: OodDetector | None
 ) -> Ensemble:
-    """`known` is what the model was familiar with before it was fine-tuned."""
+    """`known` is the detector of the model that is being fine-tuned."""
     seen, unseen = _views(ensemble, train), _views(ensemble, dev)
     if not seen:
         return replace(ensemble, ood_detector=known)
@@ -37,7 +37,7 @@ def with_ood_detector(
 
 
 def _gaussian(seen: list[Tensor], unseen: list[Tensor], known: Gaussian | None) -> Gaussian:
-    """seen, unseen: each training and dev clip's steps."""
+    """seen, unseen: each training and dev clip's vectors."""
 
     def fit(clips: list[Tensor]) -> Gaussian:
         own = Gaussian.fit(torch.cat(clips))
@@ -55,9 +55,9 @@ def _gaussian(seen: list[Tensor], unseen: list[Tensor], known: Gaussian | None) 
     left_out = []
     for fold in range(min(FOLDS, len(seen))):
         others = fit([clip for number, clip in enumerate(seen) if number % FOLDS != fold] or seen)
-        left_out += [others.ood_score(clip)[0] for clip in seen[fold::FOLDS]]
+        left_out += [others.distance(clip)[0] for clip in seen[fold::FOLDS]]
     whole = fit(seen)
-    limits = usual(left_out), usual([whole.ood_score(clip)[0] for clip in unseen])
+    limits = usual(left_out), usual([whole.distance(clip)[0] for clip in unseen])
     return replace(whole, limit=max(*limits, known.limit if known else 1.0))
 
 

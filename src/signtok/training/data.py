@@ -1,9 +1,10 @@
 """A corpus as training needs it: split, checked and tokenized."""
 
+import time
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -14,17 +15,17 @@ from signtok.core.errors import SigntokError, raise_all
 from signtok.core.files import digest
 from signtok.core.messages import log
 from signtok.core.records import Clip
-from signtok.core.tokens import Tokens
+from signtok.core.tokens import Tokens, check_widths
 from signtok.corpora import assign_splits, read_corpus, select_split
 from signtok.corpora.copies import Footage
 from signtok.corpora.seen import SeenClips, flatters
 from signtok.corpora.splits import with_splits
-from signtok.model.model import Pipeline, check_spans
+from signtok.model.model import Pipeline
 from signtok.tokenizers import Tokenizer, build_tokenizer, frames_for, tokenize_clips, with_default_kinds
 from signtok.tokenizers.footage import footage_in, footage_of
 from signtok.tokenizers.pixels import Crops
 from signtok.training import format_1
-from signtok.training.task import Example
+from signtok.training.example import Example
 
 CAN_SPARE_DEV = 30  # Training clips.
 
@@ -38,6 +39,8 @@ class Data:
     made_splits: dict[str, str]
     seen: SeenClips
     from_poses: bool = False
+    recognizer_scores: dict[str, float] = field(default_factory=dict)
+    ready_at: float = field(default_factory=time.monotonic)  # `training.minutes` count from here.
 
     @property
     def dev(self) -> list[Example]:
@@ -69,22 +72,24 @@ def _lacks_recognizer(tokenizers: Sequence[TokenizerSettings]) -> bool:
 
 
 def prepare_data(
-    corpus: CorpusLike, asked: Settings, base: Pipeline | None = None, as_format_1: bool = False
+    corpus: CorpusLike, user_settings: Settings, base: Pipeline | None = None, as_format_1: bool = False
 ) -> Data:
     """Test clips are tokenized too, so that their faults show now and not after training.
 
     With `base`, that model's tokenizers take the place of those asked for.
     """
-    clips, made_splits = read_splits(corpus, asked.training.split_seed, base, as_format_1)
-    tokenizers = base.config.settings.tokenizers if base else with_default_kinds(asked.tokenizers, clips)
+    clips, made_splits = read_splits(corpus, user_settings.training.split_seed, base, as_format_1)
+    tokenizers = (
+        base.config.settings.tokenizers if base else with_default_kinds(user_settings.tokenizers, clips)
+    )
     column = tokenizers[0].column.lower()
     if _lacks_recognizer(tokenizers):
         check_glosses(clips, column, corpus)
-        tokenizer = frames_for(tokenizers[0], asked.training.device)
+        tokenizer = frames_for(tokenizers[0], user_settings.training.device)
     else:
-        tokenizer = build_tokenizer(tokenizers, asked.training.device)
+        tokenizer = build_tokenizer(tokenizers, user_settings.training.device)
     tokens = tokenize_clips(tokenizer, clips)
-    check_spans(clips, tokens, Counter(one.spans for one in tokens).most_common(1)[0][0])
+    check_widths(clips, [one.spans for one in tokens], base.config.spans if base else None).report()
     _report_empty_clips(clips, tokens, corpus)
     seen = base.seen if base else _seen_by(tokenizers)
     seen, copies = _remember(seen, clips, tokens, tokenizer, with_test="test" in made_splits.values())

@@ -10,11 +10,12 @@ from signtok.config.reading import with_defaults
 from signtok.config.settings import Settings
 from signtok.text import Vocabulary
 from signtok.text.scripts import ScriptCounts, lacks_spaces, word_count
-from signtok.training.task import Example
+from signtok.training.example import Example
 
 MIN_STEPS = 500
 LARGE_CORPUS = 30_000  # Units of text.
 LARGE_VOCABULARY = 100
+BATCH_FACTOR = 6
 # With many units, most are rare, and a model soon learns their few examples by heart.
 STRONG_REGULARIZATION = {
     "translator.dropout": 0.15,
@@ -62,13 +63,13 @@ def complete_settings(settings: Settings, examples: Sequence[Example]) -> tuple[
     settings = with_defaults(settings, {"text": {"unit": choose_unit(sentences), "subwords": subwords}})
     vocabulary = Vocabulary.learn(sentences, settings.text.unit, settings.text.subwords)
     units = np.array([len(vocabulary.encode(sentence)) for sentence in sentences])
-    steps = np.array([len(example.tokens) for example in examples])
-    # Leave a typical clip two steps for each unit.
-    shorten = int(np.clip(np.median(steps / units) / 2, 1, 4))
+    lengths = np.array([len(example.tokens) for example in examples])
+    # Leave a typical clip two tokens for each unit.
+    shorten = int(np.clip(np.median(lengths / units) / 2, 1, 4))
     settings = with_defaults(settings, {"translator.shorten": shorten})
-    steps = np.ceil(steps / settings.translator.shorten)
+    lengths = np.ceil(lengths / settings.translator.shorten)
 
-    can_spell = np.mean(steps >= units) > 0.9  # CTC needs a step for each unit.
+    can_spell = np.mean(lengths >= units) > 0.9  # CTC needs a token for each unit.
     framed = is_framed(examples)
     is_large, is_recurrent = units.sum() > LARGE_CORPUS, settings.translator.kind != "transformer"
     layers = 2 if is_large and not is_recurrent else 1
@@ -78,11 +79,11 @@ def complete_settings(settings: Settings, examples: Sequence[Example]) -> tuple[
         "translator.decoder_layers": layers,
         "translator.conv_blocks": 3 if framed else 1,
         "translator.ctc_weight": 0.3 if can_spell else 0,
-        "training.batch_steps": min(round(6 * math.sqrt((steps + units + 1).sum())), 4000),
-        "search.max_units": min(int(1.5 * units.max()) + 5, 10_000),
+        "training.batch_steps": min(batch_size((lengths + units + 1).sum(), BATCH_FACTOR), 4000),
+        "search.max_units": max_units(units.max()),
     }
     if examples[0].tokens.spans[0].kind == "pixels":
-        # A frame costs a thousand times what a stored token does, so steps must be small and members few.
+        # A frame costs a thousand times what a stored token does, so batches must be small and members few.
         frames = settings.tokenizers[0].frame_budget
         rules |= {"training.members": 1, "training.batch_steps": frames // settings.translator.shorten + 1}
     settings = with_defaults(
@@ -96,6 +97,15 @@ def complete_settings(settings: Settings, examples: Sequence[Example]) -> tuple[
     return settings, vocabulary
 
 
+def batch_size(corpus_size: float, factor: float) -> int:
+    """Batches grow with the square root of the corpus. Both are counted in tokens and units, or in clips."""
+    return round(factor * math.sqrt(corpus_size))
+
+
+def max_units(longest: int) -> int:
+    return min(int(1.5 * longest) + 5, 10_000)
+
+
 def useful_epochs(batches_an_epoch: int, framed: bool) -> int:
     """Past this, one network gains little, and time is better spent on another member."""
     # Frames are augmented far more than glosses, and take longer to wear out.
@@ -103,7 +113,7 @@ def useful_epochs(batches_an_epoch: int, framed: bool) -> int:
 
 
 def is_framed(examples: Sequence[Example]) -> bool:
-    """Whether tokens follow the clock, as frames do. Symbols do if they mostly repeat; glosses do not."""
+    """Whether tokens come at a fixed rate, as frames do. Symbols do if they mostly repeat."""
     if examples[0].tokens.spans[0].kind != "symbols":
         return True
     repeats = np.concatenate([one.tokens.values[1:] == one.tokens.values[:-1] for one in examples])

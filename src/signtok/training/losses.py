@@ -11,7 +11,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from signtok.encoders.layers import length_mask
-from signtok.text import PAD
 
 TINY = 1e-30
 
@@ -40,18 +39,22 @@ def unit_loss(scores: Tensor, targets: Tensor, smoothing: float) -> Tensor:
     return _WithGradient.apply(scores, loss, gradient)
 
 
-def ctc_loss(scores: Tensor, steps: Tensor, targets: Tensor, lengths: Tensor) -> Tensor:
+def ctc_loss(scores: Tensor, input_lengths: Tensor, targets: Tensor, lengths: Tensor, blank: int) -> Tensor:
     """The summed CTC loss; a clip too short for its sentence adds nothing.
 
-    scores: (clips, time, vocabulary). targets: (clips, units). steps, lengths: (clips,).
+    scores: (clips, time, vocabulary). targets: (clips, units). input_lengths, lengths: (clips,).
     """
     gradient = scores.detach().softmax(dim=2)
     # Only the blank and the batch's own units take part in any alignment.
-    used, renumbered = functional.pad(targets, (0, 1), value=PAD).unique(return_inverse=True)
+    used, renumbered = functional.pad(targets, (0, 1), value=blank).unique(return_inverse=True)
     chosen = gradient.index_select(2, used).float().clamp(min=TINY).log().requires_grad_()
-    losses = functional.ctc_loss(chosen.transpose(0, 1), renumbered, steps, lengths, 0, "none", True)
+    losses = functional.ctc_loss(
+        chosen.transpose(0, 1), renumbered, input_lengths, lengths, int(renumbered[0, -1]), "none", True
+    )
     # What torch gives as this gradient is already the one for the scores before the softmax.
     (own,) = torch.autograd.grad(losses.sum(), chosen)
-    gradient *= (length_mask(steps, scores.shape[1]) & (losses != 0)[:, None])[..., None].to(gradient.dtype)
+    gradient *= (length_mask(input_lengths, scores.shape[1]) & (losses != 0)[:, None])[..., None].to(
+        gradient.dtype
+    )
     gradient.index_copy_(2, used, own.to(gradient.dtype))
     return _WithGradient.apply(scores, losses.detach().sum(), gradient)

@@ -6,13 +6,13 @@ import time
 import numpy as np
 import torch
 
-from signtok.core.process import threads_spin
 from signtok.parallel.workers import core_count
 from signtok.runtime.devices import cpu_threads
 from signtok.trainer.distributed import distributed_context
-from signtok.trainer.loop import Budget, Plan, Trainer
+from signtok.trainer.loop import Trainer
+from signtok.trainer.task import Budget, Plan
 from signtok.training.defaults import is_framed, useful_epochs
-from signtok.training.task import TranslationTask
+from signtok.training.task import SequenceTask
 
 MAX_MEMBERS = 8  # Each makes translating slower, and the gain levels off.
 MAX_RUN_LENGTH = 2  # Times the useful epochs, however many minutes there are.
@@ -20,7 +20,6 @@ TUNING_SHARE = 0.05
 MIN_SHARE = 0.2  # Of the minutes, for training itself, even if setting up has used them.
 WORKER_START_SECONDS = 3.0
 PROBE_STEPS = 4
-SMALL_WIDTH = 256
 
 
 def workers_for(members: int, device: torch.device) -> int:
@@ -28,44 +27,33 @@ def workers_for(members: int, device: torch.device) -> int:
     return min(members, core_count()) if device.type == "cpu" and distributed_context().size == 1 else 1
 
 
-def threads_for(task: TranslationTask) -> int:
-    """The most that this process uses for what it computes itself."""
-    is_small = not task.source.pictures and task.settings.translator.width <= SMALL_WIDTH
-    # A small network's threads mostly wait. If they spin meanwhile, they stall a busy machine.
-    return 1 if is_small and threads_spin() else core_count()
-
-
-def make_plan(task: TranslationTask, device: torch.device, began: float) -> Plan:
-    """`began` is when fitting started, by `time.monotonic`."""
-    settings = task.settings.training
-    batches = task.batches(np.random.default_rng(0))
-    useful = useful_epochs(len(batches), is_framed(task.train))
+def make_plan(task: SequenceTask) -> Plan:
+    settings, batches = task.training, task.batches(np.random.default_rng(0))
+    useful = useful_epochs(len(batches), is_framed(task.data.train))
     has_length = bool(settings.epochs or settings.steps)
     if not settings.minutes:
         return Plan(settings.members, Budget(settings.epochs if has_length else useful, settings.steps))
 
     allowed = 60 * settings.minutes
-    deadline = began + allowed * (1 - TUNING_SHARE) - WORKER_START_SECONDS
+    deadline = task.data.ready_at + allowed * (1 - TUNING_SHARE) - WORKER_START_SECONDS
     members = settings.members
     if "members" not in settings.model_fields_set and not has_length:
-        at_once = workers_for(MAX_MEMBERS, device)
-        one_run = useful * len(batches) / distributed_context().size * _seconds_a_step(task, batches, device)
+        at_once = workers_for(MAX_MEMBERS, task.device)
+        one_run = useful * len(batches) / distributed_context().size * _seconds_a_step(task, batches)
         runs = (deadline - time.monotonic()) / one_run
         # Four fifths of a useful run is still worth a round.
         members = at_once * int(np.clip(runs + 0.2, 1, MAX_MEMBERS // at_once))
-    rounds = math.ceil(members / workers_for(members, device))
+    rounds = math.ceil(members / workers_for(members, task.device))
     seconds = max(deadline - time.monotonic(), MIN_SHARE * allowed) / rounds
     return Plan(
         members, Budget(settings.epochs if has_length else MAX_RUN_LENGTH * useful, settings.steps, seconds)
     )
 
 
-def _seconds_a_step(task: TranslationTask, batches: list[np.ndarray], device: torch.device) -> float:
+def _seconds_a_step(task: SequenceTask, batches: list[np.ndarray]) -> float:
     with cpu_threads(1):
-        translator = task.build().to(device)
-        trainer = Trainer(translator, translator.tables(), task.settings.training, [0])
-        clock = []
+        trainer, clock = Trainer(task), []
         for batch in (batches * (PROBE_STEPS + 1))[: PROBE_STEPS + 1]:
-            trainer.step(task, batch)
+            trainer.step(batch)
             clock.append(time.monotonic())
     return float(np.median(np.diff(clock)))

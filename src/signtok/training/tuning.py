@@ -8,7 +8,7 @@ from typing import NamedTuple
 from signtok.config.settings import SearchSettings
 from signtok.metrics import quick_score
 from signtok.model.ensemble import Ensemble, NBest
-from signtok.training.task import Example
+from signtok.training.example import Example
 
 # Settings that need a search for each value. One that starts at 0 does not suit the corpus, and stays there.
 SEARCHES = {"ngram_weight": (0.0, 0.3, 1.0), "ctc_weight": (0.3, 0.0, 0.8), "beam": (16,)}
@@ -24,18 +24,18 @@ class Tuned(NamedTuple):
 def tune_search(
     ensemble: Ensemble,
     dev: Sequence[Example],
-    asked: SearchSettings,
+    user_settings: SearchSettings,
     start: SearchSettings,
     metric: str,
     deadline: float,
 ) -> Tuned:
-    """The best settings and their translations. What the user set, in `asked`, stays as it is.
+    """The best settings and their translations. What the user set, in `user_settings`, stays as it is.
 
     Past the first, a search starts only if it should end before `deadline`, by `time.monotonic`.
     """
 
     def choices(name: str, values: Sequence[float]) -> Sequence[float]:
-        return [getattr(asked, name)] if name in asked.model_fields_set else values
+        return [getattr(user_settings, name)] if name in user_settings.model_fields_set else values
 
     references = [example.text for example in dev]
     seen = [example.tokens for example in dev if example.tokens.has_signer]
@@ -49,7 +49,7 @@ def tune_search(
     # Each trial changes one setting of the best so far.
     trials: list[dict[str, float]] = [{}]
     for name, values in SEARCHES.items():
-        if getattr(start, name) and name not in asked.model_fields_set:
+        if getattr(start, name) and name not in user_settings.model_fields_set:
             trials += [{name: value} for value in values if value != getattr(start, name)]
 
     best, best_score, seconds_a_beam = Tuned(start, [], []), -float("inf"), 0.0
@@ -57,7 +57,7 @@ def tune_search(
         settings, began = best.settings.model_copy(update=trial), time.monotonic()
         if best.texts and began + seconds_a_beam * settings.beam > deadline:
             break
-        found = ensemble.read(seen, settings)
+        found = ensemble.search(seen, settings)
         for consensus, penalty in rankings:
             settings = settings.model_copy(update={"consensus": consensus, "length_penalty": penalty})
             chosen = (ensemble.choose(nbest.hypotheses, settings).text for nbest in found)

@@ -1,18 +1,29 @@
 import numpy as np
 import pytest
 import torch
+from support import QUICK, data_of
 
+from signtok.config.reading import read_settings
 from signtok.config.settings import SearchSettings, TranslatorSettings
 from signtok.core.tokens import Span, Tokens
-from signtok.decoders import build_translator
-from signtok.decoders.recurrent import Cell
+from signtok.decoders.recurrent import Cell, RecurrentDecoder
+from signtok.decoders.transformer import TransformerDecoder
 from signtok.encoders import layers
 from signtok.encoders.batch import Batch, InputFormat
 from signtok.encoders.layers import Dropout
-from signtok.model.ensemble import Ensemble
-from signtok.text import END, Vocabulary
+from signtok.encoders.recurrent import RecurrentEncoder
+from signtok.encoders.transformer import TransformerEncoder
+from signtok.model.ensemble import Ensemble, batches_by_length
+from signtok.model.translator import Translator, build_translator
+from signtok.search.ngram import NgramModel
+from signtok.text import SpecialIds, Vocabulary
+from signtok.trainer.loop import Trainer
+from signtok.trainer.task import Budget
+from signtok.training.example import Example
+from signtok.training.translation import TranslationTask
 
 VOCABULARY = Vocabulary("word", list("abcdefg"))
+START = VOCABULARY.special.start
 SPANS = (
     Span("hand", "points", 84, "left"),
     Span("hand", "points", 84, "right"),
@@ -32,7 +43,7 @@ KINDS = [
 def translator(request):
     torch.manual_seed(0)
     settings = TranslatorSettings(width=16, shorten=3, conv_blocks=2, ctc_weight=0.3, **request.param)
-    return build_translator(settings, FORMAT, len(VOCABULARY)).eval().requires_grad_(False)
+    return build_translator(settings, FORMAT, VOCABULARY).eval().requires_grad_(False)
 
 
 def clips(*lengths):
@@ -43,39 +54,46 @@ def clips(*lengths):
 
 
 def encode(translator, *lengths):
-    return translator.encode(Batch.collate([FORMAT.parts(tokens) for tokens in clips(*lengths)]))
+    return translator.encoder(Batch.collate([FORMAT.parts(tokens) for tokens in clips(*lengths)]))
+
+
+def decode(translator, memory, units):
+    """Logits (clips, length, vocabulary)."""
+    return translator.decoder(memory, units, torch.ones_like(units, dtype=torch.bool)).unflatten(
+        0, units.shape
+    )
 
 
 def test_stepwise_decoding_equals_the_full_pass(translator):
-    memory, units = encode(translator, 7, 20), torch.randint(END, len(VOCABULARY), (2, 15))
-    state = translator.start(memory)
-    stepwise = torch.cat([translator.step(state, units[:, [at]]) for at in range(15)], dim=1)
-    torch.testing.assert_close(stepwise, translator.decode(memory, units), atol=1e-5, rtol=1e-4)
+    memory, units = encode(translator, 7, 20), torch.randint(START, len(VOCABULARY), (2, 15))
+    state = translator.decoder.start(memory)
+    stepwise = torch.cat([translator.decoder.advance(state, units[:, [at]]) for at in range(15)], dim=1)
+    torch.testing.assert_close(stepwise, decode(translator, memory, units), atol=1e-5, rtol=1e-4)
 
 
 def test_reordered_beams_continue_their_parents(translator):
-    state = translator.start(encode(translator, 7, 20))
-    translator.step(state, torch.tensor([[END], [END]]))
+    state = translator.decoder.start(encode(translator, 7, 20))
+    translator.decoder.advance(state, torch.tensor([[START], [START]]))
     state.select(None, torch.zeros(2, 2, dtype=torch.long))
-    translator.step(state, torch.tensor([[3, 4], [5, 6]]))
+    translator.decoder.advance(state, torch.tensor([[3, 4], [5, 6]]))
     state.select(torch.tensor([1]), torch.tensor([[1, 0]]))
-    stepped = translator.step(state, torch.tensor([[7, 8]]))[0]
-    whole = translator.decode(encode(translator, 20, 20), torch.tensor([[END, 6, 7], [END, 5, 8]]))
+    stepped = translator.decoder.advance(state, torch.tensor([[7, 8]]))[0]
+    whole = decode(translator, encode(translator, 20, 20), torch.tensor([[START, 6, 7], [START, 5, 8]]))
     torch.testing.assert_close(stepped, whole[:, -1], atol=1e-5, rtol=1e-4)
 
 
 @pytest.mark.parametrize("length", [1, 7, 9])
 def test_padding_changes_nothing(translator, length):
-    units = torch.tensor([[END, 3, 4, 5]])
+    units = torch.tensor([[START, 3, 4, 5]])
     alone, padded = encode(translator, length), encode(translator, length, 20)
     steps = alone.lengths[0]
     torch.testing.assert_close(padded.states[0, :steps], alone.states[0], atol=1e-5, rtol=1e-4)
-    together = translator.decode(padded, units.expand(2, -1))[:1]
-    torch.testing.assert_close(together, translator.decode(alone, units), atol=1e-5, rtol=1e-4)
+    together = decode(translator, padded, units.expand(2, -1))[:1]
+    torch.testing.assert_close(together, decode(translator, alone, units), atol=1e-5, rtol=1e-4)
 
 
 def test_a_clip_gives_the_same_sentence_alone_and_in_a_batch(translator):
-    ensemble, batch = Ensemble([translator], FORMAT, VOCABULARY), clips(30, 1, 12, 19)
+    ensemble, batch = Ensemble([translator], FORMAT), clips(30, 1, 12, 19)
     search = SearchSettings(beam=4, ctc_weight=0.3, max_units=6)
     together = ensemble.translate(batch, search)
     alone = [ensemble.translate([tokens], search)[0] for tokens in batch]
@@ -85,9 +103,7 @@ def test_a_clip_gives_the_same_sentence_alone_and_in_a_batch(translator):
 
 def test_an_ensemble_of_copies_equals_one(translator):
     search = SearchSettings(beam=3, ctc_weight=0.3, max_units=5)
-    one, two = (
-        Ensemble([translator] * count, FORMAT, VOCABULARY).translate(clips(20), search)[0] for count in (1, 2)
-    )
+    one, two = (Ensemble([translator] * count, FORMAT).translate(clips(20), search)[0] for count in (1, 2))
     assert (one.text, one.confidence) == (two.text, pytest.approx(two.confidence, rel=1e-4))
 
 
@@ -115,14 +131,14 @@ def test_cells_equal_torchs(kind):
 def test_a_part_that_training_never_showed_is_ignored(translator):
     parts = clips(9)[0].parts()
     without = Batch.collate([parts | {"extra": 0 * parts["extra"]}])
-    translator.front.standardize_by([without])
+    translator.encoder.standardize_by([without])
     torch.testing.assert_close(
-        translator.encode(Batch.collate([parts])).states, translator.encode(without).states
+        translator.encoder(Batch.collate([parts])).states, translator.encoder(without).states
     )
 
 
 def test_a_callers_autocast_changes_no_translation(translator):
-    ensemble, search = Ensemble([translator], FORMAT, VOCABULARY), SearchSettings(beam=3, max_units=5)
+    ensemble, search = Ensemble([translator], FORMAT), SearchSettings(beam=3, max_units=5)
     with torch.autocast("cpu", torch.bfloat16):
         inside = ensemble.translate(clips(20), search)
     assert inside == ensemble.translate(clips(20), search)
@@ -130,7 +146,7 @@ def test_a_callers_autocast_changes_no_translation(translator):
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
 def test_onednn_gives_the_sentences_of_the_plain_layers(translator, monkeypatch):
-    ensemble, batch = Ensemble([translator], FORMAT, VOCABULARY), clips(30, 1, 12, 19)
+    ensemble, batch = Ensemble([translator], FORMAT), clips(30, 1, 12, 19)
     search, found = SearchSettings(beam=4, ctc_weight=0.3, max_units=6), []
     monkeypatch.setattr(layers, "ONEDNN_ROWS", 1)
     for prefers in (False, True):
@@ -145,3 +161,42 @@ def test_pooled_dropout_keeps_the_mean_and_varies_its_mask():
     assert ((first == 0).float().mean(), first.mean()) == pytest.approx((0.25, 1), abs=0.02)
     assert not torch.equal(first, second)
     assert torch.equal(dropout.eval()(ones), ones)
+
+
+def test_batches_hold_every_clip_within_the_budget():
+    batches = batches_by_length(np.arange(6), np.array([2, 2, 3, 3, 5, 50]), 10)
+    assert [batch.tolist() for batch in batches] == [[0, 1, 2], [3, 4], [5]]
+
+
+class ForeignVocabulary(Vocabulary):
+    """As a pretrained one may be: no special id is ours, and a sentence's start is not its end."""
+
+    special = SpecialIds(pad=10, unknown=8, start=9, end=7)
+
+    def __len__(self):
+        return 11
+
+    def encode(self, sentence):
+        return [self.units.index(word) for word in sentence.split()]
+
+    def decode(self, numbers):
+        return " ".join(self.units[number] for number in numbers)
+
+
+@pytest.mark.parametrize(
+    ("encoder", "decoder"), [(TransformerEncoder, RecurrentDecoder), (RecurrentEncoder, TransformerDecoder)]
+)
+def test_any_encoder_trains_under_a_decoder_that_brings_its_own_special_ids(encoder, decoder):
+    class Mixed(TranslationTask):
+        def build(self, member):
+            shape = self.settings.translator
+            return Translator(encoder(FORMAT, shape), decoder(self.vocabulary, shape), with_ctc=True)
+
+    vocabulary, sentences = ForeignVocabulary("word", list("abcdefg")), ["a b c", "c a", "g", "b b f"]
+    examples = list(map(Example, clips(9, 10, 11, 12), sentences))
+    settings = read_settings(None, QUICK, {"translator.width": 32, "translator.ctc_weight": 0.3})
+    trained = Trainer(Mixed(data_of(examples), FORMAT, vocabulary, settings, settings)).fit(Budget(steps=80))
+    ngrams = NgramModel.learn(map(vocabulary.encode, sentences), vocabulary)
+    search = SearchSettings(ctc_weight=0.3, ngram_weight=0.3, max_units=6)
+    found = Ensemble([trained], FORMAT, ngrams=ngrams).translate([one.tokens for one in examples], search)
+    assert [one.text for one in found] == sentences

@@ -1,0 +1,170 @@
+"""Translation as a task: its loss, its dev scores, and the model that it saves."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from signtok.config.reading import with_tokenizers
+from signtok.config.settings import SearchSettings, Settings
+from signtok.core.files import digest, file_digest
+from signtok.core.messages import duration_text, log
+from signtok.core.outputs import located
+from signtok.encoders.batch import InputFormat
+from signtok.metrics.scores import blind_guess, quick_score, score_texts
+from signtok.model.confidence import Calibration
+from signtok.model.ensemble import Ensemble
+from signtok.model.folder import WEIGHTS, ModelConfig, portable, save_folder
+from signtok.model.migrations import migrate_checkpoint
+from signtok.model.model import Pipeline
+from signtok.model.translator import Translator, build_translator
+from signtok.runtime.devices import fast_dtype
+from signtok.search.ngram import NgramModel
+from signtok.segmentation.pauses import longest_sentence
+from signtok.text.vocabulary import Vocabulary
+from signtok.trainer.task import Plan, Status
+from signtok.training.calibration import calibrate, with_ood_detector
+from signtok.training.data import Data
+from signtok.training.defaults import choose_metric, complete_settings
+from signtok.training.losses import ctc_loss, unit_loss
+from signtok.training.plan import make_plan, workers_for
+from signtok.training.task import SequenceTask
+from signtok.training.tuning import tune_search
+
+
+@dataclass(frozen=True)
+class TranslationTask(SequenceTask):
+    base: Pipeline | None = None  # The model that is being fine-tuned.
+
+    @classmethod
+    def of(cls, data: Data, user_settings: Settings) -> "TranslationTask":
+        user_settings = with_tokenizers(user_settings, data.tokenizers)
+        settings, vocabulary = complete_settings(user_settings, data.train)
+        spans, symbols = data.train[0].tokens.spans, None
+        if spans[0].kind == "symbols":
+            symbols = Vocabulary.learn((" ".join(example.tokens.values) for example in data.train), "word")
+        return cls(data, InputFormat.of(spans, symbols, settings), vocabulary, settings, user_settings)
+
+    def identity(self) -> tuple[str, str]:
+        data, base = self.data, self.base
+        starts = [Path(one.weights) for one in data.tokenizers if one.kind == "pixels" and one.weights]
+        starts += [located(base.folder, WEIGHTS)] if base else []
+        # The sentence length plays no part in training, and runs of format 1 were named without it.
+        base_config = base and base.config.model_dump(mode="json", exclude={"sentence_seconds"})
+        identity = digest(data.sample_fingerprint(), portable(self.settings).model_dump(), base_config)
+        return identity, digest(data.content(), list(map(file_digest, starts)))
+
+    def plan(self) -> Plan:
+        return make_plan(self)
+
+    def workers(self, members: int) -> int:
+        return workers_for(members, self.device)
+
+    def describe(self, plan: Plan) -> str:
+        shape, budget = self.settings.translator, plan.budget
+        limits = [
+            budget.seconds and duration_text(budget.seconds),
+            budget.epochs and f"{budget.epochs:g} epochs",
+            budget.steps and f"{budget.steps} steps",
+        ]
+        precision = str(fast_dtype(self.device, self.training.precision)).removeprefix("torch.")
+        return (
+            f"Training {plan.members} × {shape.kind} (width {shape.width}, {len(self.vocabulary.units)} "
+            f"{self.vocabulary.unit} units) on {self.device.type} in {precision}, "
+            f"each for up to {' or '.join(str(limit) for limit in limits if limit)}"
+        )
+
+    def build(self, member: int) -> Translator:
+        translator = build_translator(self.settings.translator, self.source, self.vocabulary)
+        translator.encoder.standardize_by(self.sample())
+        return translator
+
+    def migrate(self, checkpoint: dict[str, Tensor], network: nn.Module) -> dict[str, Tensor]:
+        migrate_checkpoint(checkpoint, network, self.training)
+        return checkpoint
+
+    def loss(
+        self, network: Translator, batch: np.ndarray, rng: np.random.Generator, progress: float
+    ) -> Tensor:
+        noise, special = self.settings.augment, self.vocabulary.special
+        clips, sentences, lengths = self.collate(batch, rng, network.device)
+        inputs, targets = sentences[:, :-1], sentences[:, 1:]
+        if noise.enabled:
+            masked = torch.from_numpy(rng.random(inputs.shape) < noise.unit_mask).to(inputs.device)
+            inputs = inputs.masked_fill(
+                masked & ~torch.isin(inputs, inputs.new_tensor(special)), special.unknown
+            )
+        memory, mask = network.encoder(clips), targets != special.pad
+        loss = unit_loss(network.decoder(memory, inputs, mask), targets[mask], self.training.label_smoothing)
+        if network.ctc is not None:
+            ctc = ctc_loss(network.ctc(memory.states), memory.lengths, targets, lengths, special.pad)
+            loss = torch.lerp(loss, ctc, self.settings.translator.ctc_weight)
+        return loss / self.weight(batch)
+
+    def validate(self, network: Translator) -> dict[str, float]:
+        """For the curves: greedy search on part of the dev set."""
+        if not (sample := self.curve_clips):
+            return {}
+        search = self.settings.search
+        greedy = SearchSettings(beam=1, ctc_weight=search.ctc_weight, max_units=search.max_units)
+        ensemble = Ensemble([network], self.source, self.training.label_smoothing)
+        texts = [best.text for best in ensemble.translate([example.tokens for example in sample], greedy)]
+        return {f"dev_{self.metric}": quick_score(self.metric, texts, [example.text for example in sample])}
+
+    def save(
+        self, networks: Sequence[Translator], statuses: Sequence[Status], folder: Path
+    ) -> dict[str, Any]:
+        data, base, search = self.data, self.base, self.settings.search
+        ngrams = NgramModel.learn(self.targets, self.vocabulary) if search.ngram_weight else None
+        if ngrams and base and base.ensemble.ngrams:
+            ngrams = ngrams.joined(base.ensemble.ngrams)
+        ensemble = Ensemble(networks, self.source, self.training.label_smoothing, ngrams)
+        ensemble = with_ood_detector(
+            ensemble, data.train, data.dev, base.ensemble.ood_detector if base else None
+        )
+        calibration, scores = base.config.calibration if base else Calibration(), dict[str, Any](count=0)
+        if data.dev:
+            log.info("Choosing the search settings on dev")
+            deadline = data.ready_at + 60 * (self.training.minutes or math.inf)
+            tuned = tune_search(ensemble, data.dev, self.user_settings.search, search, self.metric, deadline)
+            search, calibration = tuned.settings, calibrate(ensemble, data.dev, tuned, calibration)
+            scores = score_texts(tuned.texts, [example.text for example in data.dev]).to_json()
+        scores |= data.recognizer_scores | {
+            "split": "dev",
+            "seen_in_training": len(data.all_dev) - len(data.dev),
+        }
+        save_folder(folder, self._config(ensemble, search, calibration, scores), ensemble, data.seen)
+        return scores
+
+    @cached_property
+    def metric(self) -> str:
+        return choose_metric([example.text for example in self.data.train], self.vocabulary.unit)
+
+    def _config(
+        self, ensemble: Ensemble, search: SearchSettings, calibration: Calibration, scores: dict[str, Any]
+    ) -> ModelConfig:
+        data, base = self.data, self.base
+        training = self.training.model_copy(update={"members": len(ensemble.members)})
+        seconds = [one.tokens.seconds or 0 for one in data.train]
+        return ModelConfig(
+            settings=self.settings.model_copy(update={"training": training, "search": search}),
+            fingerprint=data.fingerprint,
+            spans=self.source.spans,
+            longest_clip=max(
+                base.config.longest_clip if base else 0, *(len(one.tokens) for one in data.train)
+            ),
+            longest_seconds=max((base and base.config.longest_seconds) or 0, *seconds) or None,
+            sentence_seconds=max(base.sentence_seconds if base else 0, longest_sentence(seconds)) or None,
+            blind_guess=blind_guess([example.text for example in data.train]),
+            dev_scores=scores,
+            splits=data.made_splits,
+            from_poses=data.from_poses,
+            calibration=calibration,
+            familiar_within=ensemble.ood_detector and ensemble.ood_detector.states.limit,
+        )
