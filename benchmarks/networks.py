@@ -17,9 +17,11 @@ from measure import machine
 
 from signtok.config.settings import TokenizerSettings
 from signtok.core.records import Clip
+from signtok.media.frames import read_frames
 from signtok.runtime.compiled import precision
 from signtok.store import Store
-from signtok.tokenizers import build_tokenizer, with_default_kinds
+from signtok.tokenizers.caching import tokenize_clip
+from signtok.tokenizers.registry import build_tokenizer
 
 FRAMES = 64
 
@@ -30,18 +32,18 @@ def timed(work):
 
 
 def compare(settings, video, store):
-    tokenizer = build_tokenizer(with_default_kinds([settings], []))
+    tokenizer = build_tokenizer([settings])
     module = tokenizer.network.module()
 
     @torch.inference_mode()
     def eager(clip):
-        pictures = torch.from_numpy(np.stack(list(tokenizer.pictures(clip, None))))
+        pictures = torch.from_numpy(np.stack(list(tokenizer.pictures(read_frames(clip, settings.fps), None))))
         return torch.cat([module(batch) for batch in pictures.split(FRAMES if module.in_time else 8)])
 
     brief, clip = (Clip(id="", video=Path(video), end=frames / settings.fps) for frames in (16, FRAMES))
-    eager(brief), tokenizer.compute(brief, store)
+    eager(brief), tokenize_clip(tokenizer, brief)
     exact, theirs = timed(lambda: eager(clip))
-    tokens, ours = timed(lambda: tokenizer.compute(clip, store))
+    tokens, ours = timed(lambda: tokenize_clip(tokenizer, clip))
     assert round(tokens.seconds * settings.fps) == FRAMES, "The video is too short."
     cosine = torch.cosine_similarity(exact, torch.from_numpy(tokens.values).float()).min()
     print(

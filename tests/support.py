@@ -13,6 +13,7 @@ from signtok.config.settings import TokenizerSettings
 from signtok.core.records import Clip
 from signtok.corpora.seen import SeenClips
 from signtok.media import read_frames
+from signtok.tokenizers.registry import build_tokenizer
 from signtok.trainer import loop
 from signtok.training.data import Data
 
@@ -93,4 +94,4 @@ def interrupted_at(step):
 
 
 def data_of(examples):
-    return Data(examples, [], [TokenizerSettings(kind="features")], "", {}, SeenClips())
+    return Data(examples, [], build_tokenizer([TokenizerSettings(kind="features")]), {}, SeenClips())

@@ -10,10 +10,14 @@ import pytest
 from support import QUICK, write_table
 
 import signtok
+from signtok.config.settings import TokenizerSettings
 from signtok.core.records import Clip
 from signtok.parallel.workers import map_clips
 from signtok.store import Store
+from signtok.tokenizers.caching import ready_tokens, tokenize_clip
 from signtok.tokenizers.features import Features
+
+FEATURES = Features(TokenizerSettings(kind="features"))
 
 
 @pytest.fixture
@@ -63,14 +67,14 @@ def test_a_full_disk_is_named_and_keeps_what_was_done(arrays, empty_store, comma
 
 def test_a_crashed_worker_leaves_the_finished_clips(arrays, empty_store, monkeypatch):
     def work(clip):
-        return os._exit(1) if clip.id == "19" else Features().tokenize(clip, Store())
+        return os._exit(1) if clip.id == "19" else tokenize_clip(FEATURES, clip, Store())
 
     monkeypatch.setenv("SIGNTOK_WORKERS", "2")
     clips = [Clip(id=str(n), features=arrays.with_name(f"{n}.npy")) for n in range(20)]
     with pytest.raises(signtok.SigntokError, match=r"worker process died.*same command"):
         map_clips(work, clips, [100.0 - n for n in range(20)], "Tokenizing")
     # The other worker may have been in the middle of one.
-    assert sum(Features().ready(clip, Store()) is not None for clip in clips) >= 18
+    assert sum(ready_tokens(FEATURES, clip, Store()) is not None for clip in clips) >= 18
 
 
 def test_a_nan_loss_is_named_and_spares_the_model_that_was_there(toy, toy_model, tmp_path):

@@ -74,7 +74,7 @@ def test_an_unfinished_run_goes_on_as_it_would_have(name, overwrite, tmp_path):
 def test_stored_tokens_and_tracks_are_found(empty_store, monkeypatch):
     shutil.copytree(RELEASE / "store", empty_store)
     monkeypatch.delattr(Tracker, "track")
-    monkeypatch.setattr(Fused, "compute", None)
+    monkeypatch.setattr(Fused, "encode", None)
     for kind in ("fused", "keypoints"):
         values = signtok.tokenize(RELEASE / "clip.mp4", settings={"tokenizer.kind": kind}).values
         assert values.sum(dtype=np.float64) == pytest.approx(EXPECTED[f"{kind}_sum"], rel=1e-4)

@@ -92,14 +92,13 @@ def test_the_published_checkpoint_gives_the_published_networks_features(kinetics
         np.testing.assert_allclose(network(noise(count, 64)), expected, rtol=2e-3, atol=1e-4 * expected.max())
 
 
-def test_windows_give_the_tokens_of_one_pass(kinetics, monkeypatch):
+def test_windows_give_the_windowed_one_pass(kinetics, monkeypatch):
     module = Backbone("i3d", 32, in_time=True).load(kinetics).eval().requires_grad_(False)
-    tokenizer = i3d.I3d(TokenizerSettings(size=32), lambda frames: module(torch.from_numpy(frames)).numpy())
+    tokenizer = i3d.I3d(TokenizerSettings(size=32, weights=str(kinetics)))
+    tokenizer.network = lambda frames: module(torch.from_numpy(frames)).numpy()
     frames = noise(203)
-    whole, _ = tokenizer.tokens_of(iter(frames))
+    whole = tokenizer.windowed(iter(frames))
     monkeypatch.setattr(i3d, "WINDOW", 144)
     assert whole.shape == (25, 1024)
-    np.testing.assert_allclose(
-        tokenizer.tokens_of(iter(frames))[0], whole, rtol=1e-4, atol=1e-5 * whole.max()
-    )
-    assert len(tokenizer.tokens_of(iter(frames[:1]))[0]) == 1
+    np.testing.assert_allclose(tokenizer.windowed(iter(frames)), whole, rtol=1e-4, atol=1e-5 * whole.max())
+    assert len(tokenizer.windowed(iter(frames[:1]))) == 1

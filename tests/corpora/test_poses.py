@@ -4,13 +4,10 @@ from samples import hrnet, openpose_person, write_openpose
 
 import signtok
 from signtok import SigntokError
-from signtok.config.settings import TokenizerSettings
 from signtok.core.pose import BODY_POINTS, Pose
 from signtok.core.records import Box, Clip
 from signtok.corpora.poses import read_pose
-from signtok.store import Store
-from signtok.tokenizers.keypoints import Keypoints
-from signtok.tokenizers.smoothing import Smoother
+from signtok.tokenizers.smoothing import smoothed
 
 
 def pose_of(path, **fields):
@@ -72,21 +69,21 @@ def moving(places):
 
 
 def test_only_short_gaps_are_filled():
-    filled = Smoother(fill_gaps=0.08)(moving([None, 1, None, None, 4, None, None, None, 8]))
+    filled = smoothed(moving([None, 1, None, None, 4, None, None, None, 8]), 0, 0.08)
     assert filled.left_hand[:, 0, 0].tolist() == [0, 1, 2, 3, 4, 0, 0, 0, 8]
 
 
 def test_smoothing_calms_jitter_and_ignores_missing_points():
-    smooth = Smoother(smooth=0.06)(moving([9, 11, 9, 11, None, 11, 9, 11, 9])).left_hand[:, 0]
+    smooth = smoothed(moving([9, 11, 9, 11, None, 11, 9, 11, 9]), 0.06, 0).left_hand[:, 0]
     assert smooth[4].tolist() == [0, 0, 0, 0]
     assert np.delete(smooth[:, 0], 4) == pytest.approx(10, abs=0.35)
 
 
-def test_steadied_tokens_are_stored_apart(tmp_path):
-    clip = Clip(id="clip", pose=write_openpose(tmp_path, {0: [openpose_person()], 2: [openpose_person()]}))
+def test_smoothed_tokens_are_stored_apart(tmp_path):
+    folder = write_openpose(tmp_path, {0: [openpose_person()], 2: [openpose_person()]})
     plain, filled = (
-        Keypoints(TokenizerSettings(), smoother).tokenize(clip, Store()).parts()["left_hand"][1, 0, 3]
-        for smoother in (Smoother(), Smoother(fill_gaps=0.1))
+        signtok.tokenize(folder, settings={"tokenizer.fill_gaps": seconds}).parts()["left_hand"][1, 0, 3]
+        for seconds in (0, 0.1)
     )
     assert (plain, filled) == pytest.approx((0, 0.9), abs=0.01)
 

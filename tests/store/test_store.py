@@ -4,6 +4,7 @@ import time
 import numpy as np
 import pytest
 
+from signtok.core.tokens import blocks_of
 from signtok.store import Store
 
 
@@ -11,7 +12,7 @@ def test_blocks_are_joined_and_stay_a_npy_file(tmp_path):
     blocks = [np.full((rows, 3), rows, np.float16) for rows in (2, 999, 1)]
     stored = Store(tmp_path).put("tokens", "key", iter(blocks), {"fact": 1})
     assert np.array_equal(np.asarray(stored), np.concatenate(blocks))
-    assert np.array_equal(np.load(stored.path), np.concatenate(list(stored.blocks())))
+    assert np.array_equal(np.load(stored.path), np.concatenate(list(blocks_of(stored))))
     assert Store(tmp_path).get("tokens", "key").facts == {"fact": 1}
 
 

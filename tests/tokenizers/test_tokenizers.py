@@ -5,7 +5,7 @@ import pytest
 from support import frames_of, write_table
 
 import signtok
-from signtok.core.tokens import mirror
+from signtok.core.handedness import mirror
 from signtok.media import write_video
 from signtok.tokenizers.normalize import object_2d
 from signtok.tracking.tracker import Tracker

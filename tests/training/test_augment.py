@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from signtok.config.settings import AugmentSettings
+from signtok.core.handedness import can_mirror, mirror
 from signtok.core.pose import BODY_MIRROR, BODY_POINTS
-from signtok.core.tokens import Span, Tokens, can_mirror, mirror
+from signtok.core.tokens import Span, Tokens
 from signtok.encoders.batch import InputFormat
 from signtok.text import Vocabulary
 from signtok.training.augment import augment, warp_time

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from signtok.config.settings import TokenizerSettings
 from signtok.core.corpus_source import CorpusLike, CorpusSource
@@ -19,16 +19,18 @@ from signtok.corpora.corpus import survey_corpus
 from signtok.corpora.leaks import find_repeated_signing, find_seen_in_training, find_shared_signing
 from signtok.corpora.splits import SPLITS
 from signtok.parallel.workers import map_clips
+from signtok.results import CheckResult
 from signtok.store import Store
-from signtok.tokenizers import Tokenizer, build_tokenizer, with_default_kinds
-from signtok.tokenizers.base import Work
-from signtok.tokenizers.runner import prepare
+from signtok.tokenizers.base import Tokenizer
+from signtok.tokenizers.caching import ready_tokens, tokenize_clip
+from signtok.tokenizers.registry import build_tokenizer
+from signtok.tokenizers.work import Work, check_clip, prepare
 
 SELDOM = 0.25  # Of a clip's frames, with a hand found.
 
 
 @folder_stamps_held()
-def check(corpus: CorpusLike, *, quick: bool = False) -> dict[str, Any]:
+def check(corpus: CorpusLike, *, quick: bool = False) -> CheckResult:
     """Returns `clips`, `splits` (counts by name) and `problems`, each with `level`, `where` and `message`.
 
     Every clip is tokenized with the default settings, so training need not do that again.
@@ -51,17 +53,16 @@ def check(corpus: CorpusLike, *, quick: bool = False) -> dict[str, Any]:
     if splits and "train" not in splits:
         problems.warn(str(source), "it has no train clips, so it can be scored but not trained on.")
     errors_first = sorted(problems, key=lambda problem: problem.level != "error")
-    return {"clips": len(clips), "splits": dict(splits), "problems": list(map(asdict, errors_first))}
+    return CheckResult(clips=len(clips), splits=dict(splits), problems=list(map(asdict, errors_first)))
 
 
 def _check_signing(
     clips: Sequence[Clip], source: CorpusSource, quick: bool, problems: Problems
 ) -> list[Clip]:
     """Returns the clips whose files open."""
-    (settings,) = with_default_kinds([TokenizerSettings()], clips)
-    tokenizer, store = build_tokenizer([settings]), Store()
-    if settings.kind == "symbols":
-        if clips and settings.column not in clips[0].columns:
+    tokenizer, store = build_tokenizer([TokenizerSettings()], clips), Store()
+    if not tokenizer.columns:
+        if clips and tokenizer.settings.column not in clips[0].columns:
             problems.warn(
                 str(source),
                 "no column is named video, pose, features or gloss. Name the one with the signing, "
@@ -71,7 +72,7 @@ def _check_signing(
             return []
         for clip in clips:
             with problems.at(clip.origin):
-                tokenizer.ready(clip, store)
+                ready_tokens(tokenizer, clip, store)
         return []
 
     for why in dict.fromkeys(clip.missing for clip in clips if clip.missing):
@@ -80,8 +81,8 @@ def _check_signing(
     for clip in (clip for clip in clips if not clip.missing):
         with problems.at(clip.origin):
             try:
-                work = tokenizer.check(clip)
-                works.append(Work(1e-3) if tokenizer.ready(clip, store) else work)
+                work = check_clip(tokenizer, clip)
+                works.append(Work(1e-3) if ready_tokens(tokenizer, clip, store) else work)
             except OSError as error:
                 raise SigntokError(
                     f"{clip.files[0]}: {error.strerror}. Correct the path or its permissions."
@@ -105,7 +106,7 @@ class _Findings(NamedTuple):
 def _inspect(tokenizer: Tokenizer, store: Store, clip: Clip) -> _Findings | str:
     """A fault is given as its message, to be listed with the others."""
     try:
-        tokens = tokenizer.tokenize(clip, store)
+        tokens = tokenize_clip(tokenizer, clip, store)
     except SigntokError as error:
         return str(error)
     parts, share = tokens.parts(), 1.0

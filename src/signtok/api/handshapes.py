@@ -1,17 +1,23 @@
 """Hand-shape networks: train, refine and evaluate."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+from signtok.backbones.handshape_folder import FILES
 from signtok.config.reading import read_into
 from signtok.config.settings import HandshapeSettings
 from signtok.core.corpus_source import CorpusLike, CorpusSource
 from signtok.core.errors import SigntokError
 from signtok.corpora.inputs import expanded
 from signtok.handshape.evaluate import evaluate_handshapes
-from signtok.handshape.refine import refine_handshapes
-from signtok.handshape.train import train_handshapes
+from signtok.handshape.refine import first_round
+from signtok.handshape.train import images_task
+from signtok.results import HandshapeEvaluation, HandshapeTrainResult, RefineResult
+from signtok.trainer.run import run_training
+from signtok.trainer.task import Task
+from signtok.trainer.workspace import Workspace
 
 Sets = str | Path | Iterable[str | Path]
 
@@ -26,7 +32,7 @@ def handshape_train(
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     overwrite: bool = False,
-) -> dict[str, Any]:
+) -> HandshapeTrainResult:
     """Train on image sets that share their labels. Each set in `also` gets a head of its own.
 
     `adapt_to` is an image set or a corpus of videos, whose labels are never read.
@@ -34,9 +40,8 @@ def handshape_train(
     if not (paths := _paths(sets)):
         raise SigntokError("There is nothing to train on. Name at least one set of images.")
     target = None if adapt_to is None else CorpusSource.of(adapt_to)
-    return train_handshapes(
-        paths, Path(out), _paths(also), target, _read(config, settings, minutes), overwrite, config
-    )
+    prepare = partial(images_task, paths, _paths(also), target)
+    return HandshapeTrainResult(_run(prepare, Path(out), minutes, config, settings, overwrite))
 
 
 def handshape_refine(
@@ -49,12 +54,10 @@ def handshape_refine(
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     overwrite: bool = False,
-) -> dict[str, Any]:
+) -> RefineResult:
     """Train on videos whose `column` lists their shapes in order: one for each word, or for each letter."""
-    user_settings = _read(config, settings, minutes)
-    return refine_handshapes(
-        CorpusSource.of(corpus), Path(out), column, unit, user_settings, overwrite, config
-    )
+    prepare = partial(first_round, CorpusSource.of(corpus), column.lower(), unit)
+    return RefineResult(_run(prepare, Path(out), minutes, config, settings, overwrite))
 
 
 def handshape_evaluate(
@@ -64,21 +67,31 @@ def handshape_evaluate(
     split: str = "test",
     out: str | Path | None = None,
     overwrite: bool = False,
-) -> dict[str, Any]:
+) -> HandshapeEvaluation:
     """Top-1 and top-5. confusion.png and mistakes.png go to `out`, by default `evaluation` in the folder."""
     own = Path(folder, "evaluation")
     if out is None and own.is_symlink():
         raise SigntokError(f"{own} is a link, and may lead anywhere. Name a folder for the pictures with -o.")
-    return evaluate_handshapes(Path(folder), Path(images), split, Path(out or own), overwrite or out is None)
+    scores = evaluate_handshapes(
+        Path(folder), Path(images), split, Path(out or own), overwrite or out is None
+    )
+    return HandshapeEvaluation(scores)
 
 
 def _paths(sets: Sets) -> list[Path]:
     return [Path(one) for one in expanded(sets)]
 
 
-def _read(
-    config: str | Path | None, settings: Mapping[str, Any] | None, minutes: float | None
-) -> HandshapeSettings:
-    return read_into(
+def _run(
+    prepare: Callable[[HandshapeSettings], Task],
+    out: Path,
+    minutes: float | None,
+    config: str | Path | None,
+    settings: Mapping[str, Any] | None,
+    overwrite: bool,
+) -> dict[str, Any]:
+    user_settings = read_into(
         HandshapeSettings, config, settings, None if minutes is None else {"training.minutes": minutes}
     )
+    workspace = Workspace(out, overwrite, FILES, [config, user_settings.weights])
+    return run_training(workspace, user_settings.training.device, partial(prepare, user_settings))

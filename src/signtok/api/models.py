@@ -12,21 +12,25 @@ from signtok.core.records import Clip
 from signtok.core.stamps import folder_stamps_held
 from signtok.core.translation import Translation
 from signtok.corpora.header import tidy
-from signtok.corpora.inputs import InputOptions, clip_of, clip_template
+from signtok.corpora.inputs import InputLike, InputOptions, clip_of, clip_template
 from signtok.corpora.poses import lacks_picture_size
 from signtok.evaluation.evaluate import evaluate
 from signtok.model.model import Pipeline
+from signtok.results import Evaluation, TrainResult
 
 
 class Model(Pipeline):
     """A trained model, as `load` gives it."""
 
-    def translate(self, source: str | Path, **options: Unpack[InputOptions]) -> Translation:
-        """One sentence from a video, folder of frames, keypoints or an array; or from a string of symbols."""
+    def translate(self, source: InputLike, **options: Unpack[InputOptions]) -> Translation:
+        """One sentence from a video, folder of frames, keypoints or an array; or from a string of symbols.
+
+        With `fps`, it may be RGB frames: uint8 (time, height, width, 3), or any iterable of frames.
+        """
         return self.translate_many([source], **options)[0]
 
     def translate_many(
-        self, sources: Iterable[str | Path], **options: Unpack[InputOptions]
+        self, sources: Iterable[InputLike], **options: Unpack[InputOptions]
     ) -> list[Translation]:
         """The same results as `translate` on each, sooner."""
         return self.translate_clips(self.clips_of(sources, **options))
@@ -40,21 +44,23 @@ class Model(Pipeline):
         *,
         report: str | Path | None = None,
         overwrite: bool = False,
-    ) -> dict[str, Any]:
+    ) -> Evaluation:
         """Scores with their intervals; under `blind`, those of a guess that ignores the signing.
 
         Clips that the model has seen are left out, unless `split` says that they are train or dev clips.
         `report` names an HTML file to write, with scores by signer and length, and the worst clips.
         """
-        return evaluate(self, corpus, split, convention, Path(report) if report else None, overwrite)
+        return Evaluation(
+            evaluate(self, corpus, split, convention, Path(report) if report else None, overwrite)
+        )
 
-    def clips_of(self, sources: Iterable[str | Path], **options: Unpack[InputOptions]) -> list[Clip]:
+    def clips_of(self, sources: Iterable[InputLike], **options: Unpack[InputOptions]) -> list[Clip]:
         template = clip_template(**options)
         if self.reads_symbols:
-            return [self._symbol_clip(str(source)) for source in sources]
+            return [self._symbol_clip(source) for source in sources]
         wants_keypoints = "pose" in self.tokenizer.columns
         clips = [clip_of(source, template, wants_keypoints) for source in sources]
-        if self.config.from_poses and any(clip.video for clip in clips):
+        if self.config.from_poses and any(clip.has("video") for clip in clips):
             log.warning(
                 "This model was trained on pose files, and videos go through signtok's tracker. Unless "
                 "'signtok track' made those files, give it poses from the program that did."
@@ -66,9 +72,10 @@ class Model(Pipeline):
             )
         return clips
 
-    def _symbol_clip(self, symbols: str) -> Clip:
+    def _symbol_clip(self, source: InputLike) -> Clip:
+        symbols = str(source) if isinstance(source, str | Path) else "<frames>"
         assert self.ensemble.source.symbols is not None
-        known, column = self.ensemble.source.symbols.units, self.config.settings.tokenizers[0].column.lower()
+        known, column = self.ensemble.source.symbols.units, self.tokenizer.settings.column.lower()
         if set(known).isdisjoint(tidy(symbols).split()):
             raise SigntokError(
                 f"This model translates '{column}' symbols, and knows none in '{symbols}'. "
@@ -87,7 +94,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     overwrite: bool = False,
     base: str | Path | None = None,
-) -> dict[str, Any]:
+) -> TrainResult:
     """Train a model into the folder `out`, or finish an interrupted run there.
 
     `settings`, such as {"training.epochs": 20}, win over the YAML file `config`.
@@ -100,7 +107,7 @@ def train(
     from signtok.training.train import train_model  # Translating should not wait for this import.
 
     first = None if base is None else load(base, device=user_settings.training.device)
-    return train_model(corpus, Path(out), user_settings, overwrite, first, config)
+    return TrainResult(train_model(corpus, Path(out), user_settings, overwrite, first, config))
 
 
 def load(folder: str | Path, *, device: str | None = None) -> Model:

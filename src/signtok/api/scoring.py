@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from signtok.core.corpus_source import CorpusLike, CorpusSource
 from signtok.core.problems import Problems
@@ -11,6 +10,7 @@ from signtok.corpora.corpus import survey_corpus
 from signtok.corpora.seen import copied_from_training, require_unseen
 from signtok.corpora.splits import split_name
 from signtok.metrics import score_texts
+from signtok.results import Scores
 
 
 def score(
@@ -20,7 +20,7 @@ def score(
     split: str = "test",
     convention: str = "standard",
     column: str = "text",
-) -> dict[str, Any]:
+) -> Scores:
     """Score a table of `id` and `hypothesis`, or one sentence a line, against one column of the corpus.
 
     Clips that are copies of the corpus's training clips are left out.
@@ -38,4 +38,4 @@ def score(
         orders.append(select_split(whole, split, corpus))
     given = read_hypotheses(Path(hypotheses), clips, split, orders, source.encoding)
     scores = score_texts(given, [clip.text for clip in clips], convention).to_json()
-    return scores | {"split": split, "seen_in_training": len(chosen) - len(clips)}
+    return Scores(scores, split=split, seen_in_training=len(chosen) - len(clips))

@@ -14,26 +14,29 @@ from signtok.core.outputs import atomic_write, check_outputs
 from signtok.core.records import Clip
 from signtok.core.tokens import Tokens
 from signtok.corpora import corpus_files, read_corpus
-from signtok.corpora.inputs import InputOptions, clip_of, clip_template
+from signtok.corpora.inputs import InputLike, InputOptions, clip_of, clip_template
 from signtok.parallel.cluster import on_cluster
+from signtok.results import TokenizeResult
 from signtok.runtime.weights import weights_folder
 from signtok.store import Store
-from signtok.tokenizers import build_tokenizer, tokenize_clips, with_default_kinds
+from signtok.tokenizers.registry import build_tokenizer, tokenizer_class
+from signtok.tokenizers.runner import tokenize_clips
 
 
 def tokenize(
-    source: str | Path,
+    source: InputLike,
     *,
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     **options: Unpack[InputOptions],
 ) -> Tokens:
-    """The tokens of one video, folder of frames, source of keypoints or array.
+    """The tokens of one video, folder of frames, source of keypoints or array; or, with `fps`, of RGB frames.
 
     An array of MediaPipe's points is taken as features, unless `layout` or the tokenizer asks for keypoints.
     """
     user_settings = read_settings(config, settings)
-    wants_keypoints = any((one.reads or one.kind) == "keypoints" for one in user_settings.tokenizers)
+    kinds = filter(None, (one.reads or one.kind for one in user_settings.tokenizers))
+    wants_keypoints = any("pose" in tokenizer_class(kind).columns for kind in kinds)
     return _tokenize([clip_of(source, clip_template(**options), wants_keypoints)], user_settings)[0]
 
 
@@ -45,7 +48,7 @@ def tokenize_corpus(
     ray: str | None = None,
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
+) -> TokenizeResult:
     """Fill the store with every clip's tokens; with `export`, also write <id>.npy files there.
 
     `ray` is the address of a Ray cluster to do it on.
@@ -60,14 +63,14 @@ def tokenize_corpus(
     for file, one in zip(files, tokens, strict=False):
         with atomic_write(file, overwrite=overwrite) as scratch:
             np.save(scratch, one.values)
-    return {
-        "clips": len(clips),
-        "tokens": sum(map(len, tokens)),
-        "spans": {span.name: span.size for span in tokens[0].spans},
-        "no_signer": [clip.id for clip, one in zip(clips, tokens, strict=True) if not one.has_signer],
-    }
+    return TokenizeResult(
+        clips=len(clips),
+        tokens=sum(map(len, tokens)),
+        spans={span.name: span.size for span in tokens[0].spans},
+        no_signer=[clip.id for clip, one in zip(clips, tokens, strict=True) if not one.has_signer],
+    )
 
 
 def _tokenize(clips: Sequence[Clip], settings: Settings) -> list[Tokens]:
-    tokenizer = build_tokenizer(with_default_kinds(settings.tokenizers, clips), settings.training.device)
+    tokenizer = build_tokenizer(settings.tokenizers, clips, settings.training.device)
     return tokenize_clips(tokenizer, clips)

@@ -18,9 +18,9 @@ from signtok.core.signers import warn_of_signers
 from signtok.corpora.inputs import InputOptions, clip_of, clip_template, expanded
 from signtok.media import VideoInfo, probe
 from signtok.parallel.workers import map_clips
+from signtok.results import TrackResult
 from signtok.store import Store
-from signtok.tokenizers.base import Work, tracking_work
-from signtok.tokenizers.runner import prepare
+from signtok.tokenizers.work import Work, prepare, tracking_work
 from signtok.tracking.export import write_overlay, write_pose
 from signtok.tracking.tracks import track_clip
 
@@ -36,7 +36,7 @@ def track(
     config: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     **options: Unpack[InputOptions],
-) -> dict[str, Any]:
+) -> TrackResult:
     """Write <name>.pose for each video; with `overlay`, also <name>.overlay.mp4.
 
     A pose has the video's own rate, unless `tokenizer.fps` is set.
@@ -60,12 +60,9 @@ def track(
     warn_of_signers(clips, signers)
     found = np.concatenate(hands)
     left, right = found.mean(axis=0).tolist()
-    return {
-        "frames": len(found),
-        "left_found": left,
-        "right_found": right,
-        "any_hand_found": float(found.any(axis=1).mean()),
-    }
+    return TrackResult(
+        frames=len(found), left_found=left, right_found=right, any_hand_found=float(found.any(axis=1).mean())
+    )
 
 
 def _rate(info: VideoInfo, user_settings: TokenizerSettings) -> float:

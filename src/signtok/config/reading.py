@@ -14,6 +14,7 @@ from signtok.core.text_files import read_text
 
 Tree = dict[str, Any]
 Root = TypeVar("Root", Settings, HandshapeSettings)
+Part = TypeVar("Part", bound=Section)
 
 SETTINGS_BYTES = 1_000_000
 MAX_VALUES = 100_000
@@ -87,20 +88,20 @@ def read_settings(config: str | Path | None = None, *overrides: Mapping[str, Any
 
 
 def read_into(root: type[Root], config: str | Path | None, *overrides: Mapping[str, Any] | None) -> Root:
-    """Only what was asked for counts as set, so that the corpus can decide the rest."""
+    """Only what the user gave counts as set, so that the corpus can decide the rest."""
     from_file = read_yaml(Path(config)) if config else {}
-    _validate(root, from_file, f"{config}: ")
+    validated(root, from_file, f"{config}: ")
     tree = merge(from_file, *(override or {} for override in overrides))
-    preset = _validate(root, tree).preset
+    preset = validated(root, tree).preset
     base = merge(PRESETS[preset]) if preset else {}
     if {"epochs", "minutes"} & tree.get("training", {}).keys():
         base.get("training", {}).pop("steps", None)
-    return _validate(root, merge(base, tree))
+    return validated(root, merge(base, tree))
 
 
-def with_defaults(settings: Root, defaults: Mapping[str, Any]) -> Root:
+def with_defaults(settings: Part, defaults: Mapping[str, Any]) -> Part:
     """Fill in what has not been set."""
-    return _validate(type(settings), merge(defaults, settings.model_dump(exclude_unset=True)))
+    return validated(type(settings), merge(defaults, settings.model_dump(exclude_unset=True)))
 
 
 def parse_assignments(assignments: Sequence[str]) -> Tree:
@@ -117,7 +118,7 @@ def parse_assignments(assignments: Sequence[str]) -> Tree:
 
 
 def setting_names(root: type[Section] = Settings) -> list[str]:
-    return list(_keys(root().model_dump()))
+    return list(_keys(root.model_construct().model_dump()))
 
 
 class _Loader(yaml.SafeLoader):
@@ -187,13 +188,13 @@ def _lowered(value: Any, words: Sequence[Any]) -> Any:
     return value.lower() if isinstance(value, str) and value in words else value
 
 
-def _validate(root: type[Root], tree: Tree, place: str = "") -> Root:
+def validated(root: type[Part], tree: Tree, place: str = "") -> Part:
     try:
         settings = root.model_validate(tree)
     except ValidationError as error:
         keywords = [fault["input"] for fault in error.errors() if fault["type"] == "literal_error"]
         if keywords and (lowered := _lowered(tree, keywords)) != tree:  # LSTM is lstm.
-            return _validate(root, lowered, place)
+            return validated(root, lowered, place)
         problems = []
         # `tokenizer` is one section or a list of them; report only on the form that was given.
         joined = isinstance(tree.get("tokenizer"), list)
@@ -207,7 +208,7 @@ def _validate(root: type[Root], tree: Tree, place: str = "") -> Root:
                     key = next(_keys(fault["input"], f"{key}."), key)
                 known = setting_names(root)
                 hint = suggest(next((name for name in known if name.endswith(f".{key}")), key), known)
-                problems.append(f"{place}Unknown setting '{key}'. {hint}")
+                problems.append(f"{place}Unknown setting '{key}'. {hint if known else 'Remove it.'}")
             else:
                 problems.append(f"{place}Setting {key}={fault['input']!r}: {fault['msg']}.")
         raise_all(problems)

@@ -1,8 +1,9 @@
 """Every setting. Those that a user leaves out follow from the corpus (`training.defaults`)."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, StringConstraints
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Weight = Annotated[float, Field(ge=0, le=1)]
@@ -13,24 +14,23 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
-LATER_TRACKER_SETTINGS = ("thrifty", "close_ups")  # Off in a model whose config does not name them.
-
-
 class TrackerSettings(Section):
     body_every: PositiveInt = 5
     thrifty: bool = True
     close_ups: bool = True
 
 
-FrameKind = Literal["fused", "keypoints", "features", "cnn", "handshape", "i3d"]
+Kind = Annotated[str, StringConstraints(to_lower=True)]  # Of a tokenizer. Its registry knows the names.
 PictureSize = Annotated[int, Field(ge=32, le=1024)]
 
 
 class TokenizerSettings(Section):
-    kind: Literal[FrameKind, "pixels", "glosses", "symbols"] | None = None
+    kind: Kind | None = None
+    version: PositiveInt = 1  # Of a model that names none. A new model gets the kind's newest.
     region: Literal["full", "both", "dominant"] = "full"
     fps: Annotated[float, Field(ge=1, le=120)] = 25.0
     normalize: Literal["signer", "object2d"] = "signer"
+    mirror: bool = True
     column: str = "gloss"
     tracker: TrackerSettings = TrackerSettings()
     fill_gaps: Annotated[float, Field(ge=0, le=10)] = 0.0
@@ -41,8 +41,13 @@ class TokenizerSettings(Section):
     weights: str | None = None
     frame_budget: PositiveInt = 128
     # The gloss recognizer.
-    reads: FrameKind | None = None
+    reads: Kind | None = None
     recognizer: str | None = None
+    options: dict[str, Any] = {}  # Those of a kind from another package.
+
+    @property
+    def paths(self) -> list[Path]:
+        return [Path(path).expanduser() for path in (self.weights, self.recognizer) if path]
 
 
 class TextSettings(Section):

@@ -1,12 +1,15 @@
 """What goes into signtok."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from signtok.core.errors import SigntokError
 from signtok.core.files import digest
+
+if TYPE_CHECKING:  # Not for --help to wait for.
+    import numpy as np
 
 
 class Box(NamedTuple):
@@ -40,6 +43,9 @@ class Clip:
     video: Path | None = None
     pose: Path | None = None
     features: Path | None = None
+    frames: "Sequence[np.ndarray] | None" = field(
+        default=None, compare=False, repr=False
+    )  # In place of a video.
     split: str | None = None
     signer: str | None = None
     start: float | None = None
@@ -55,6 +61,10 @@ class Clip:
         """Names what was made from this clip, so that anything stale cannot be found."""
         options = filter(None, [self.rate and float(self.rate), self.layout])
         return digest(content_hash, self.start or 0.0, self.end, self.box, fingerprint, *options)
+
+    def has(self, column: str) -> bool:
+        """`column` is video, pose or features."""
+        return getattr(self, column) is not None or (column == "video" and self.frames is not None)
 
     @property
     def files(self) -> list[Path]:

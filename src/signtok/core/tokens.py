@@ -1,15 +1,17 @@
 """A clip as a translator sees it."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 import numpy as np
 
+from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems
 from signtok.core.records import Box, Clip
 
+MAX_VALUE = float(np.finfo(np.float16).max)
 SIGNER_FRAMES = 3  # A hand in fewer frames than this, or than a third of a short clip, is a fluke.
 
 Parts = dict[str, np.ndarray]
@@ -65,6 +67,18 @@ class Tokens:
     seconds: float | None = None
     signers: tuple[Box, ...] = ()  # Each one's place, if several people sign. Only the busiest is read.
 
+    @classmethod
+    def of_features(cls, values: np.ndarray, name: str = "features") -> "Tokens":
+        """values: (time, channels), within float16's range."""
+        if values.ndim != 2 or not values.size or not (np.abs(values) <= MAX_VALUE).all():
+            raise SigntokError(
+                f"its {name} of shape {values.shape} hold NaN or values beyond ±{MAX_VALUE:.0f}, or are not "
+                "(time, channels). Replace or scale them."
+            )
+        return cls(
+            array=values.astype(np.float16, copy=False), spans=(Span(name, "features", values.shape[1]),)
+        )
+
     def __len__(self) -> int:
         return self.array.shape[0]
 
@@ -89,30 +103,6 @@ def shows_signer(has_hand: np.ndarray) -> bool:
     return bool(has_hand.sum() >= min(SIGNER_FRAMES, len(has_hand) / 3))
 
 
-def can_mirror(spans: Sequence[Span]) -> bool:
-    """Only when both sides are there, and no span holds features of the whole picture."""
-    names = {span.name for span in spans}
-    return all(span.twin in names and (span.side or span.kind == "points") for span in spans)
-
-
-def mirror(parts: Parts, spans: Sequence[Span]) -> Parts:
-    """The same signing by a signer of the other handedness."""
-    mirrored = {}
-    for span in spans:
-        part = parts[span.name]
-        if span.kind == "points":
-            part = part[:, span.mirror_order or slice(None)] * np.array([-1, 1, 1, 1], np.float32)
-        mirrored[span.twin] = part
-    return mirrored
-
-
-def hand_activity(hand: np.ndarray) -> float:
-    """How much a hand (time, points, 4) is seen and moves; the dominant hand has more."""
-    seen = hand[:, :, 3].max(axis=1) > 0.5
-    travel = np.abs(np.diff(hand[:, :, :2], axis=0)).mean(axis=(1, 2))
-    return float(travel[seen[1:] & seen[:-1]].sum() + 0.01 * seen.sum())
-
-
 def check_widths(clips: Sequence[Clip], spans: Sequence[Spans], expected: Spans | None = None) -> Problems:
     """Arrays come from other programs, and may differ from a model's, or else from most of the others."""
     problems, usual = Problems(), expected or (statistics.mode(spans) if spans else ())
@@ -124,3 +114,9 @@ def check_widths(clips: Sequence[Clip], spans: Sequence[Spans], expected: Spans 
             )
             problems.error(clip.origin, message)
     return problems
+
+
+def blocks_of(array: Array, rows: int = 256) -> Iterator[np.ndarray]:
+    """In pieces, so that memory does not grow with the length of an array that is on disk."""
+    for start in range(0, array.shape[0], rows):
+        yield np.asarray(array)[start : start + rows].copy()

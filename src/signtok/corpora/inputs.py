@@ -1,17 +1,24 @@
 """What a user names as an input, as a clip."""
 
 import glob
+import itertools
+import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
 
 from signtok.core.errors import SigntokError
+from signtok.core.limits import CLIP_SECONDS
 from signtok.core.records import Box, Clip
 from signtok.core.timing import checked_rate, parse_time
 from signtok.corpora.disk import kind_of
 from signtok.corpora.keypoints.layout import Layout
+
+InputLike = str | Path | np.ndarray | Iterable[np.ndarray]
 
 
 class InputOptions(TypedDict, total=False):
@@ -21,6 +28,7 @@ class InputOptions(TypedDict, total=False):
     end: float | str | None
     box: str | Sequence[float] | None
     rate: float | None
+    fps: float | None  # The rate of frames that are given as arrays.
     layout: str | None
 
 
@@ -44,20 +52,40 @@ def clip_template(**options: Unpack[InputOptions]) -> Clip:
             f"The end ({end:g} s) is not after the start ({start or 0:g} s). Correct the times."
         )
     box = None if box is None else Box.parse(box if isinstance(box, str) else ",".join(map(str, box)))
-    rate = checked_rate(options.get("rate"))
+    rate = checked_rate(options.get("fps") if options.get("rate") is None else options["rate"])
     return Clip(id="", start=start, end=end, box=box, rate=rate, layout=options.get("layout"))
 
 
-def clip_of(source: str | Path, template: Clip, wants_keypoints: bool = False) -> Clip:
-    """Keypoints, a .npy array, or else a video or folder of frames.
+def clip_of(source: InputLike, template: Clip, wants_keypoints: bool = False) -> Clip:
+    """Frames in memory, keypoints, a .npy array, or else a video or folder of frames.
 
     An array is keypoints too if it has HRNet's shape or a layout, or if those are wanted.
     """
+    if not isinstance(source, str | os.PathLike):
+        return _clip_of_frames(source, template)
     path = Path(source)
     features = path if path.suffix.lower() == ".npy" else None  # HRNet's points can also be features.
     kind = "pose" if features and (template.layout or wants_keypoints) else kind_of(path)
     clip = replace(template, id=str(source), features=features, layout=None)
     return with_layout(clip.with_file(kind, path), template.layout)
+
+
+def _clip_of_frames(source: Any, template: Clip) -> Clip:
+    if not template.rate:
+        raise SigntokError("Frames in memory have no rate of their own. Give it, as in fps=25.")
+    if isinstance(source, Iterator):  # A reader may fill one buffer again and again, and may never end.
+        last = min(template.end or math.inf, (template.start or 0) + CLIP_SECONDS)
+        source = map(np.array, itertools.islice(source, math.ceil((last + 1) * template.rate)))
+    frames = list(map(np.asarray, source))
+    if not frames:
+        raise SigntokError("There are no frames. Give at least one.")
+    for number, frame in enumerate(frames):
+        if frame.dtype != np.uint8 or frame.shape != (*frames[0].shape[:2], 3) or not frame.size:
+            raise SigntokError(
+                f"Frame {number} is {frame.dtype} of shape {frame.shape}. "
+                "Give RGB frames of one size, as uint8 of shape (height, width, 3)."
+            )
+    return replace(template, id="<frames>", frames=frames, layout=None)
 
 
 def with_layout(clip: Clip, layout: str | None) -> Clip:

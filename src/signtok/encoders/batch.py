@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from signtok.config.settings import Settings, TokenizerSettings, TranslatorSettings
-from signtok.core.tokens import Parts, Span, Tokens, can_mirror, hand_activity, mirror
+from signtok.core.handedness import can_mirror, is_left_dominant, mirror
+from signtok.core.tokens import Parts, Span, Tokens
 from signtok.text import Vocabulary
 
 
@@ -42,10 +43,12 @@ class InputFormat:
     spans: tuple[Span, ...]
     symbols: Vocabulary | None = None
     pictures: TokenizerSettings | None = None  # For pixels: names the network that reads them.
+    may_mirror: bool = True
 
     @classmethod
     def of(cls, spans: tuple[Span, ...], symbols: Vocabulary | None, settings: Settings) -> "InputFormat":
-        return cls(spans, symbols, settings.tokenizers[0] if spans[0].kind == "pixels" else None)
+        first = settings.tokenizers[0]
+        return cls(spans, symbols, first if spans[0].kind == "pixels" else None, first.mirror)
 
     def min_weight_count(self, shape: TranslatorSettings) -> int:
         """Of any front end for this input. A file that is smaller cannot hold one, so none need be built."""
@@ -59,9 +62,9 @@ class InputFormat:
         return {"symbols": np.array(self.symbols.numbers(tokens.values.tolist()), np.int64)}
 
     def _right_handed(self, parts: Parts) -> Parts:
-        """Put the busier hand on the right, so that a clip and its mirror image read alike."""
+        """Put the dominant hand on the right, so that a clip and its mirror image read alike."""
         hand = next((span for span in self.spans if span.side == "left" and span.kind == "points"), None)
         if hand is None or not can_mirror(self.spans):
             return parts
-        left_handed = hand_activity(parts[hand.name]) > hand_activity(parts[hand.twin])
-        return mirror(parts, self.spans) if left_handed else parts
+        is_mirrored = is_left_dominant(parts[hand.name], parts[hand.twin], self.may_mirror)
+        return mirror(parts, self.spans) if is_mirrored else parts

@@ -1,13 +1,12 @@
 """A CNN in the translator's front end, trained with it."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from signtok.backbones.backbone import Backbone
+from signtok.backbones.backbone import Backbone, backbone_file
 from signtok.config.settings import TokenizerSettings, TranslatorSettings
 from signtok.encoders.batch import Batch
 from signtok.encoders.layers import Dropout, mean_and_scale
@@ -22,7 +21,10 @@ class PixelEmbedding(nn.Module):
     def __init__(self, pictures: TokenizerSettings, settings: TranslatorSettings) -> None:
         super().__init__()
         assert pictures.backbone and pictures.size
-        self.pictures = pictures
+        self.frame_budget, self.pretrained = (
+            pictures.frame_budget,
+            (pictures.backbone, pictures.size, pictures.weights),
+        )
         self.backbone = Backbone(pictures.backbone, pictures.size).for_device(torch.device("cpu")).eval()
         self.register_buffer("mean", torch.zeros(self.backbone.width))
         self.register_buffer("scale", torch.ones(self.backbone.width))
@@ -40,7 +42,7 @@ class PixelEmbedding(nn.Module):
     @torch.no_grad()
     def standardize_by(self, batches: Iterable[Batch]) -> None:
         """This also puts the pretrained weights in place."""
-        self.backbone.load(Path(self.pictures.weights or "")).eval()
+        self.backbone.load(backbone_file(*self.pretrained)).eval()
         rows = [self._features(batch.parts["pixels"][0, ::4]) for batch in batches]
         self.mean, self.scale = mean_and_scale(torch.cat([*rows, rows[0][:1]]))
 
@@ -55,7 +57,7 @@ class PixelEmbedding(nn.Module):
     def _features(self, frames: Tensor) -> Tensor:
         if not len(frames):
             return self.mean[None][:0]
-        *earlier, last = frames.split(self.pictures.frame_budget)
+        *earlier, last = frames.split(self.frame_budget)
         # Backward runs the last part first, and computes each earlier one again in its turn.
         parts = [checkpoint(self.backbone, part, use_reentrant=False) for part in earlier]
         return torch.cat([*parts, self.backbone(last)]).float()

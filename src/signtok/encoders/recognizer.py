@@ -23,11 +23,12 @@ class RecognizerConfig(BaseModel):
     shape: TranslatorSettings
     spans: tuple[Span, ...]
     glosses: list[str]
+    may_mirror: bool = True
 
 
 class Recognizer(Encoder):
     def __init__(self, config: RecognizerConfig) -> None:
-        source = InputFormat(config.spans)
+        source = InputFormat(config.spans, may_mirror=config.may_mirror)
         super().__init__(source, config.shape)
         self.config, self.source, self.glosses = config, source, Vocabulary("word", config.glosses)
         self.norm = nn.LayerNorm(self.width)

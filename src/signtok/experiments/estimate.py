@@ -18,8 +18,9 @@ from signtok.handshape.defaults import plan_budget
 from signtok.handshape.patches import SECONDS_AN_IMAGE
 from signtok.media import probe
 from signtok.parallel.workers import core_count
-from signtok.tokenizers.cnn import SECONDS_A_PIXEL
-from signtok.tokenizers.resolve import BACKBONES
+from signtok.tokenizers.pictures import SECONDS_A_PIXEL
+from signtok.tokenizers.pixels import Pixels
+from signtok.tokenizers.registry import tokenizer_class, with_default_kind
 from signtok.tracking.tracks import SECONDS_A_FRAME
 from signtok.training.defaults import BATCH_FACTOR, batch_size, useful_epochs
 
@@ -74,22 +75,20 @@ class Estimator:
         weights = 12 * shape.width**2 * (shape.encoder_layers + shape.decoder_layers / 4) + 2000 * shape.width
         a_frame = weights * SECONDS_A_WEIGHT / (8 if first.kind == "i3d" else 1)
         if first.kind == "pixels":
-            a_frame += BACKWARD * self._picture_seconds(first)
+            a_frame += BACKWARD * Pixels.size_of(first) ** 2 * SECONDS_A_PIXEL
         fitting = training.members * steps * (SECONDS_A_STEP + min(batch, train) * self._frames * a_frame)
         return sum(map(self._tokenizing, settings.tokenizers)), fitting
 
-    def _tokenizing(self, one: TokenizerSettings) -> float:
-        kind = one.reads or one.kind
-        from_video = any(clip.video for clip in self.clips) and kind not in ("symbols", "features")
-        tracks = from_video and not (kind in BACKBONES and one.region == "full")
-        a_frame = SECONDS_A_FRAME * (tracks and self._is_new((one.tracker, one.fps)))
-        if kind in ("cnn", "i3d", "handshape") and self._is_new(one):
-            a_frame += self._picture_seconds(one)
-        return a_frame * self._frames * len(self.clips)
-
-    def _picture_seconds(self, one: TokenizerSettings) -> float:
-        backbone = one.backbone or BACKBONES.get(str(one.reads or one.kind), "tracker")
-        return (one.size or native_size(backbone)) ** 2 * SECONDS_A_PIXEL
+    def _tokenizing(self, settings: TokenizerSettings) -> float:
+        one = with_default_kind(settings, self.clips)
+        kind = tokenizer_class(one.reads or one.kind)
+        if not any(clip.video for clip in self.clips) or "video" not in kind.columns:
+            return 0.0
+        cost = kind.cost(one)
+        tracking = SECONDS_A_FRAME * (cost.uses_track and self._is_new((one.tracker, one.fps)))
+        return (
+            (tracking + cost.seconds * self._is_new(one.model_dump_json())) * self._frames * len(self.clips)
+        )
 
     def _is_new(self, work: object) -> bool:
         is_new = work not in self.counted

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from signtok.config.reading import Tree, merge, read_into, read_settings
-from signtok.config.settings import HandshapeSettings, Settings
+from signtok.config.settings import HandshapeSettings, TokenizerSettings
 from signtok.core.corpus_source import CorpusSource
 from signtok.core.errors import SigntokError, raise_all, suggest
 from signtok.core.files import digest
@@ -14,7 +14,7 @@ from signtok.core.records import Clip
 from signtok.experiments.contents import Contents
 from signtok.experiments.jobs import RowJob, StepJob, folder_name
 from signtok.experiments.recipe import CORPUS, Mode, Recipe, Row, Step, filled, names_in, patched
-from signtok.tokenizers.resolve import check_supplies
+from signtok.tokenizers.registry import tokenizer_class, with_default_kind
 from signtok.training.data import check_glosses, read_splits
 
 STEP_SETTINGS = "handshape"  # The section of the user's settings that is meant for steps.
@@ -27,7 +27,7 @@ class Layout:
     out: Path
     inputs: Mapping[str, str]  # What the user gave, over the recipe's defaults.
     mode: Mode = field(default_factory=Mode)
-    asked: Tree = field(default_factory=dict)
+    user_settings: Tree = field(default_factory=dict)
     contents: Contents = field(default_factory=Contents)
 
     def __post_init__(self) -> None:
@@ -58,7 +58,7 @@ class Layout:
         return [(row, [self._row(row, seed, jobs) for seed in self.recipe.seeds]) for row in self.recipe.rows]
 
     def _step(self, name: str, step: Step) -> StepJob:
-        tree = patched(step.settings, self.mode.steps, self.asked.get(STEP_SETTINGS, {}))
+        tree = patched(step.settings, self.mode.steps, self.user_settings.get(STEP_SETTINGS, {}))
         fields = step.model_dump(exclude={"name", "table", "published", "evaluate"}) | {"settings": tree}
         needs, fields = names_in(fields), filled(fields, self._values)
         # Rows can use the network without its score, and it is the same network whatever it is scored on.
@@ -85,8 +85,8 @@ class Layout:
         tree = merge(self.recipe.settings, row.settings)
         tokenizer = tree.get("tokenizer")
         of_kind = self.mode.kinds.get(tokenizer.get("kind", "") if isinstance(tokenizer, dict) else "", {})
-        asked = {key: value for key, value in self.asked.items() if key != STEP_SETTINGS}
-        return patched(tree, self.mode.rows, of_kind, asked)
+        user_settings = {key: value for key, value in self.user_settings.items() if key != STEP_SETTINGS}
+        return patched(tree, self.mode.rows, of_kind, user_settings)
 
     def _row(self, row: Row, seed: int, jobs: dict[str, RowJob]) -> RowJob:
         tree = merge(self._row_tree(row), {"training.seed": seed, "training.split_seed": self._split_seed})
@@ -97,11 +97,20 @@ class Layout:
         tree = filled(tree, self._values | networks)
         try:
             settings = read_settings(None, tree)
+            tokenizers = [with_default_kind(one, self.clips) for one in settings.tokenizers]
+            kinds = [tokenizer_class(one.kind) for one in tokenizers]
         except SigntokError as error:
             raise SigntokError(f"Row '{row.name}': {error}") from error
-        paths = [path for one in settings.tokenizers for path in (one.weights, one.recognizer)]
+        paths = [str(path) for one in tokenizers for path in one.paths]
         weights = [self.contents.of_file(path) for path in paths if path not in networks.values()]
-        identity = digest(named, weights, self._corpus_content, self.recipe.split, self.recipe.convention)
+        identity = digest(
+            named,
+            weights,
+            [kind.version for kind in kinds],
+            self._corpus_content,
+            self.recipe.split,
+            self.recipe.convention,
+        )
         job = RowJob(
             title=row.name + (f", seed {seed}" if len(self.recipe.seeds) > 1 else ""),
             folder=self.out / "runs" / folder_name(row.name, identity),
@@ -112,7 +121,7 @@ class Layout:
             split=self.recipe.split,
             convention=self.recipe.convention,
         )
-        return jobs.setdefault(identity, replace(job, lacks=job.lacks or self._faults(settings)))
+        return jobs.setdefault(identity, replace(job, lacks=job.lacks or self._faults(tokenizers)))
 
     def _lacks(self, needs: Sequence[str]) -> list[str]:
         lacks = [line for name in needs if name in self.recipe.steps for line in self.steps[name].lacks]
@@ -123,11 +132,11 @@ class Layout:
         ]
         return list(dict.fromkeys(lacks))
 
-    def _faults(self, settings: Settings) -> list[str]:
+    def _faults(self, tokenizers: Sequence[TokenizerSettings]) -> list[str]:
         """What a row lacks that no input stands for."""
         try:
-            for one in settings.tokenizers:
-                check_supplies(one)
+            for one in tokenizers:
+                tokenizer_class(one.kind).check_supplies(one)
                 if one.kind == "glosses" and not one.recognizer:
                     check_glosses(self.clips, one.column.lower(), self.corpus)
         except SigntokError as error:
@@ -142,7 +151,7 @@ class Layout:
     def _split_seed(self) -> int:
         """One for all rows, which could not be compared otherwise."""
         return read_settings(
-            None, {"training": merge(self.recipe.settings, self.asked).get("training", {})}
+            None, {"training": merge(self.recipe.settings, self.user_settings).get("training", {})}
         ).training.split_seed
 
     def _set_content(self, name: str | None) -> str:

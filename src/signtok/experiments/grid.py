@@ -22,6 +22,7 @@ from signtok.experiments.report import REPORTS, write_report
 from signtok.experiments.summary import summarize
 from signtok.parallel.cluster import on_cluster
 from signtok.parallel.workers import core_count, run_jobs
+from signtok.results import GridResult
 from signtok.runtime.weights import weights_folder
 from signtok.store import Store
 
@@ -42,7 +43,7 @@ def grid(
     jobs: int = 1,
     ray: str | None = None,
     dry_run: bool = False,
-) -> dict[str, Any]:
+) -> GridResult:
     """Train and score each row, and write results.md, results.csv and results.html into `out`.
 
     Finished runs are kept, so the same call goes on after an interruption. `only` keeps the rows whose
@@ -77,14 +78,14 @@ def grid(
         out=Path(out).absolute(),
         inputs={name: _located(value, home) for name, value in defaults.items()} | given,
         mode=plan.modes[mode] if mode else Mode(),
-        asked=merge(settings or {}, length),
+        user_settings=merge(settings or {}, length),
         contents=Contents(reads=not dry_run or Path(out, MARKER).is_dir()),
     )
     select_split(layout.clips, plan.split, corpus)
     if dry_run:
-        return _dry_run(layout)
+        return GridResult(_dry_run(layout))
     with on_cluster(ray, Store().root, weights_folder()):
-        return _run(layout, jobs)
+        return GridResult(_run(layout, jobs))
 
 
 def _located(value: str, folder: Path) -> str:

@@ -22,12 +22,10 @@ from signtok.media.photo import read_photo
 from signtok.parallel.workers import core_count, map_clips, run_jobs
 from signtok.runtime.weights import NETWORKS
 from signtok.store import Store, StoredArray
-from signtok.tokenizers.base import Work, tracking_work
-from signtok.tokenizers.runner import prepare
+from signtok.tokenizers.work import Work, prepare, tracking_work
 from signtok.tracking import crops, still
 from signtok.tracking.crops import Framing
 from signtok.tracking.entries import SIGNERS, checked_entry, ready_entry
-from signtok.tracking.hand_pictures import hand_framings
 from signtok.tracking.tracks import track_clip, tracker_fingerprint
 
 NAMESPACE = "hands"
@@ -171,7 +169,7 @@ def _frame_clip(store: Store, clip: Clip) -> StoredArray:
     if stored := checked_entry(store, NAMESPACE, key, clip):
         return stored
     track = track_clip(clip, VIDEO.tracker, VIDEO.fps, store)
-    framings = hand_framings(track, guesses=False)[:, 0]
+    framings = track.framings(may_mirror=True, guesses=False)[:, 0]
     frames = zip(read_frames(clip, VIDEO.fps), itertools.starmap(Framing, framings.tolist()), strict=True)
     hands = ((image, framing, True) for image, framing in frames if framing.side)
     return _put(store, key, hands, **{SIGNERS: track.signers})

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from signtok.backbones.handshape_folder import FILES
 from signtok.config.settings import HandshapeSettings
 from signtok.core.corpus_source import CorpusSource
 from signtok.core.errors import SigntokError
@@ -26,28 +25,11 @@ from signtok.handshape.network import HandshapeNetwork
 from signtok.handshape.patches import clip_patches
 from signtok.handshape.task import HandshapeTask, Labelled, log_probabilities
 from signtok.trainer.distributed import distributed_context
-from signtok.trainer.run import run_training
 from signtok.trainer.task import Budget, Plan, Status
-from signtok.trainer.workspace import Workspace
 
 # Neighbouring frames are much alike, and a network that saw all would learn its own errors.
 EPOCHS_A_ROUND = 0.4
 ALIGNING_COST = 0.35  # Of the minutes; only an estimate.
-
-
-def refine_handshapes(
-    corpus: CorpusSource,
-    out: Path,
-    column: str,
-    unit: str | None,
-    user_settings: HandshapeSettings,
-    overwrite: bool,
-    config: str | Path | None,
-) -> dict[str, Any]:
-    """Returns counts, and for each alignment the share of frames whose label it `changed`."""
-    workspace = Workspace(out, overwrite, FILES, [config, user_settings.weights])
-    prepare = partial(_first_round, corpus, column.lower(), unit, user_settings)
-    return run_training(workspace, user_settings.training.device, prepare)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,7 +98,7 @@ class RoundTask(HandshapeTask):
         return np.load(kept)
 
 
-def _first_round(
+def first_round(
     corpus: CorpusSource, column: str, unit: str | None, user_settings: HandshapeSettings
 ) -> RoundTask:
     settings = complete_settings(user_settings)

@@ -3,13 +3,11 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from signtok.backbones.handshape_folder import FILES
 from signtok.config.settings import HandshapeSettings
 from signtok.core.corpus_source import CorpusSource
 from signtok.core.files import digest
@@ -21,25 +19,7 @@ from signtok.handshape.network import HandshapeNetwork
 from signtok.handshape.patches import Patches, image_patches
 from signtok.handshape.sets import class_names, class_numbers, held_out, read_sets, target_patches
 from signtok.handshape.task import HandshapeTask, Labelled, log_probabilities, top_scores
-from signtok.trainer.run import run_training
 from signtok.trainer.task import Plan, Status
-from signtok.trainer.workspace import Workspace
-
-
-def train_handshapes(
-    paths: Sequence[Path],
-    out: Path,
-    also: Sequence[Path],
-    adapt_to: CorpusSource | None,
-    user_settings: HandshapeSettings,
-    overwrite: bool,
-    config: str | Path | None,
-) -> dict[str, Any]:
-    """Returns `top1` and `top5` on the held-out images, their `count`, and `resumed_from_step`."""
-    workspace = Workspace(out, overwrite, FILES, [config, user_settings.weights])
-    return run_training(
-        workspace, user_settings.training.device, partial(_task, paths, also, adapt_to, user_settings)
-    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +49,7 @@ class ImagesTask(HandshapeTask):
         }
 
 
-def _task(
+def images_task(
     paths: Sequence[Path],
     also: Sequence[Path],
     adapt_to: CorpusSource | None,

@@ -1,37 +1,40 @@
-"""A folder of pictures as a video."""
+"""Evenly spaced pictures as a video: the files of a folder, or arrays in memory."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from signtok.core.errors import SigntokError
 from signtok.core.files import PICTURES
 from signtok.core.limits import UNSTATED_FPS
 from signtok.core.stamps import change_stamp
 from signtok.media.photo import read_photo
-from signtok.media.video import Decoder
 
 
-class FrameFolder:
-    def __init__(self, path: Path, rate: float | None = None) -> None:
-        self.path, self.fps = path, rate or UNSTATED_FPS
-        self.files = _pictures(path, change_stamp(path))
-        if not self.files:
-            raise SigntokError(
-                f"{path} holds no pictures. Name a video file, or a folder of PNG or JPEG frames."
-            )
-        self.seconds = len(self.files) / self.fps
+class FrameList:
+    def __init__(self, items: Sequence[Any], read: Callable[[Any], np.ndarray], rate: float | None) -> None:
+        self.items, self.read, self.fps = items, read, rate or UNSTATED_FPS
+        self.seconds = len(items) / self.fps
 
     def size(self) -> tuple[int, int]:
-        height, width = read_photo(self.files[0]).shape[:2]
+        height, width = self.read(self.items[0]).shape[:2]
         return width, height
 
-    def frames(self, start: float) -> Generator[tuple[float, Decoder], None, None]:
+    def frames(self, start: float) -> Generator[tuple[float, Callable[[], np.ndarray]], None, None]:
         """Each frame's decoder, with the time until which it is the nearest frame."""
-        for number in range(max(int(start * self.fps), 1), len(self.files) + 1):
-            until = self.seconds if number == len(self.files) else (number - 0.5) / self.fps
-            yield until, partial(read_photo, self.files[number - 1])
+        for number in range(max(int(start * self.fps), 1), len(self.items) + 1):
+            until = self.seconds if number == len(self.items) else (number - 0.5) / self.fps
+            yield until, partial(self.read, self.items[number - 1])
+
+
+def open_folder(path: Path, rate: float | None) -> FrameList:
+    if not (files := _pictures(path, change_stamp(path))):
+        raise SigntokError(f"{path} holds no pictures. Name a video file, or a folder of PNG or JPEG frames.")
+    return FrameList(files, read_photo, rate)
 
 
 @lru_cache(maxsize=16)  # A recording has many cues.

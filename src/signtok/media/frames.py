@@ -4,13 +4,14 @@ import math
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from signtok.core.errors import SigntokError
 from signtok.core.records import Box, Clip
 from signtok.core.timing import check_range
-from signtok.media.frame_folder import FrameFolder
+from signtok.media.frame_folder import FrameList, open_folder
 from signtok.media.video import VideoFile
 
 
@@ -27,7 +28,7 @@ class VideoInfo:
 def probe(clip: Clip) -> VideoInfo:
     """So that a bad file or range is known before long work starts."""
     source = _open(clip)
-    check_range(clip, clip.video, source.seconds)
+    check_range(clip, clip.video or Path(clip.id), source.seconds)
     width, height = source.size()
     box_pixels(clip.box, width, height)
     return VideoInfo(width, height, source.fps, min(clip.end or math.inf, source.seconds) - (clip.start or 0))
@@ -49,7 +50,9 @@ def read_frames(clip: Clip, fps: float) -> Generator[np.ndarray, None, None]:
             if until >= end:
                 break
     if not count:
-        raise SigntokError(f"{clip.video} has no frames from {start:g} s on. Check the file and the times.")
+        raise SigntokError(
+            f"{clip.video or clip.id} has no frames from {start:g} s on. Check the file and the times."
+        )
 
 
 def box_pixels(box: Box | None, width: int, height: int) -> tuple[int, int, int, int]:
@@ -65,7 +68,9 @@ def box_pixels(box: Box | None, width: int, height: int) -> tuple[int, int, int,
     return int(left), int(top), int(right), int(bottom)
 
 
-def _open(clip: Clip) -> VideoFile | FrameFolder:
+def _open(clip: Clip) -> VideoFile | FrameList:
+    if clip.frames is not None:
+        return FrameList(clip.frames, np.asarray, clip.rate)
     clip.require_signing()
     assert clip.video is not None
-    return (FrameFolder if clip.video.is_dir() else VideoFile)(clip.video, clip.rate)
+    return (open_folder if clip.video.is_dir() else VideoFile)(clip.video, clip.rate)

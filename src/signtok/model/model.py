@@ -17,8 +17,9 @@ from signtok.corpora.seen import (
 from signtok.model.confidence import Candidates
 from signtok.model.ensemble import Ensemble
 from signtok.model.folder import FILES, ModelConfig, load_folder
-from signtok.tokenizers import Tokenizer, build_tokenizer, tokenize_clips
+from signtok.tokenizers.base import Tokenizer
 from signtok.tokenizers.footage import footage_of
+from signtok.tokenizers.runner import tokenize_clips
 
 LONG_SENTENCE = 20.0  # Seconds.
 
@@ -26,6 +27,7 @@ LONG_SENTENCE = 20.0  # Seconds.
 @dataclass(frozen=True, repr=False)
 class Pipeline:
     config: ModelConfig
+    tokenizer: Tokenizer
     ensemble: Ensemble
     seen_json: bytes
     folder: Path
@@ -66,10 +68,6 @@ class Pipeline:
         return self.seen.split_of(clip.id, footage_of(self.tokenizer, clip))
 
     @cached_property
-    def tokenizer(self) -> Tokenizer:
-        return build_tokenizer(self.config.settings.tokenizers, self.ensemble.members[0].device.type)
-
-    @cached_property
     def seen(self) -> SeenClips:
         return SeenClips.parse(self.seen_json, self.folder)
 
@@ -80,17 +78,14 @@ class Pipeline:
     @property
     def sentence_seconds(self) -> float:
         """The longest sentence to expect. A model of format 1 knows only its longest clip, however odd."""
-        longest = (
-            self.config.longest_seconds or self.config.longest_clip / self.config.settings.tokenizers[0].fps
-        )
-        return self.config.sentence_seconds or min(longest, LONG_SENTENCE)
+        return self.config.sentence_seconds or min(self.config.longest_seconds or 0, LONG_SENTENCE)
 
     @property
     def reads_recordings(self) -> bool:
         """Whether inputs are videos or poses, which have times."""
-        return all(one.kind not in ("symbols", "features") for one in self.config.settings.tokenizers)
+        return all({"video", "pose"}.intersection(one.columns) for one in self.tokenizer.members)
 
     @property
     def reads_symbols(self) -> bool:
         """Whether an input is a string of symbols. Those that are recognized in a video do not count."""
-        return self.config.settings.tokenizers[0].kind == "symbols"
+        return not self.tokenizer.columns

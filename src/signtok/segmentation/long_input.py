@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +14,18 @@ from signtok.core.signers import several_signers
 from signtok.core.tokens import Tokens
 from signtok.corpora.poses import read_pose
 from signtok.media import probe, read_frames
+from signtok.model.model import Pipeline
 from signtok.parallel.prefetch import prefetch
 from signtok.segmentation.pauses import Segment, Segmenter, segmenter_records, usual_pause
 from signtok.segmentation.turns import Turn, Turns
 from signtok.store import Store
-from signtok.store.memory import MemoryStore
-from signtok.tokenizers import Tokenizer
+from signtok.tokenizers.base import Tokenizer
+from signtok.tokenizers.caching import tokenize_clip
+from signtok.tokenizers.clip_data import Tracks
+from signtok.tokenizers.work import check_clip
 from signtok.tracking.body import SHOULDER, WRIST
 from signtok.tracking.tracker import Tracker
-from signtok.tracking.tracks import keep_track, track_clip, visible_part
+from signtok.tracking.tracks import Track, track_clip, visible_part
 
 ONE_SENTENCE = 1.5  # Times a long training clip.
 LONG_PAUSE = 1.5  # Seconds. Only this cuts what is short enough to be one sentence.
@@ -35,7 +38,7 @@ class Utterance(NamedTuple):
     clip: Clip
     tokens: Tokens
     forced: bool = False  # Whether it was cut where there was no pause.
-    kept: np.ndarray | None = None  # (time,), bool, if the steps of a hold were taken out of the tokens.
+    kept: np.ndarray | None = None  # (time,), bool, if the tokens of a hold were taken out.
 
     def over_time(self, values: np.ndarray) -> np.ndarray:
         """Values that are spread evenly over the tokens, spread evenly over the clip. A hold repeats one."""
@@ -49,20 +52,22 @@ class Recording:
     clip: Clip
     seconds: float
     tokenizer: Tokenizer
-    settings: TokenizerSettings
     longest: float  # The longest sentence to expect, in seconds.
+    store: Store | None  # Only a short one uses it.
     signers: tuple[Box, ...] = ()  # If several people sign. Known once it has been cut.
+    _tracks: Tracks = field(default_factory=dict)  # A short one's.
 
     @classmethod
-    def open(
-        cls, clip: Clip, tokenizer: Tokenizer, settings: TokenizerSettings, longest: float
-    ) -> "Recording":
+    def open(cls, clip: Clip, model: Pipeline, store: Store | None) -> "Recording":
         """Quickly raise whatever is wrong with the input, however long it is."""
-        tokenizer.check(replace(clip, end=(clip.start or 0) + 0.01))
-        seconds = (
-            probe(clip).seconds if clip.video else len(read_pose(clip, settings.fps, True)) / settings.fps
-        )
-        return cls(clip, seconds, tokenizer, settings, longest)
+        check_clip(model.tokenizer, replace(clip, end=(clip.start or 0) + 0.01))
+        fps = model.tokenizer.settings.fps
+        seconds = probe(clip).seconds if clip.video else len(read_pose(clip, fps, True)) / fps
+        return cls(clip, seconds, model.tokenizer, model.sentence_seconds, store)
+
+    @property
+    def settings(self) -> TokenizerSettings:
+        return self.tokenizer.settings
 
     @property
     def is_short(self) -> bool:
@@ -78,8 +83,8 @@ class Recording:
         frames = sum(len(one.records) for one in segments)
         return frames <= ONE_SENTENCE * self.longest * self.settings.fps
 
-    def segments(self, store: Store, pause: float | None, watch: Watcher | None) -> Iterator[Segment]:
-        """Only a short one uses `store`. `watch` gets each block of a video's track, after its start."""
+    def segments(self, pause: float | None, watch: Watcher | None) -> Iterator[Segment]:
+        """`watch` gets each block of a video's track, after its start."""
         clip, fps = self.clip, self.settings.fps
         pause = pause or (LONG_PAUSE if self.is_short else usual_pause(self.longest))
         segmenter = Segmenter(fps, self.longest, pause)
@@ -89,36 +94,42 @@ class Recording:
             presence = hands[..., 3].max(axis=2) * hands[..., 3].all(axis=2)
             yield from segmenter.segments([segmenter_records(hands, presence)])
             return
-        for turn, blocks in itertools.groupby(self._tracked(store), key=lambda one: one[0]):
+        for turn, blocks in itertools.groupby(self._tracked(), key=lambda one: one[0]):
             segments = segmenter.segments(_watched(blocks, turn.first, watch))
             if self.is_short and len(few := list(segments)) < 2:
                 yield from few  # It will be translated whole.
             else:
                 yield from self._with_known_sides(few if self.is_short else segments, turn)
 
+    def whole(self) -> Utterance:
+        return Utterance(self.clip, tokenize_clip(self.tokenizer, self.clip, self.store, self._tracks))
+
     def utterance(self, segments: Sequence[Segment]) -> Utterance:
         """Of one segment, or of several without the holds between them."""
         clip, fps, first, last = self.clip, self.settings.fps, segments[0].start, segments[-1].stop
         piece = replace(clip, start=(clip.start or 0) + first / fps, end=(clip.start or 0) + last / fps)
         frames = np.concatenate([np.arange(one.start, one.stop) for one in segments])
-        store = MemoryStore()
+        tracks: Tracks = {}
         if clip.video:
             track = np.concatenate([one.records["track"] for one in segments])
             # A hold repeats its last record.
             latest = frames.searchsorted(np.arange(first, last), "right") - 1
-            keep_track(piece, self.settings.tracker, fps, store, [track[latest]])
-        tokens, forced = self.tokenizer.tokenize(piece, store), any(one.forced for one in segments)
+            tracks[self.settings.tracker, fps] = Track(track[latest], fps)
+        tokens, forced = (
+            tokenize_clip(self.tokenizer, piece, None, tracks),
+            any(one.forced for one in segments),
+        )
         if len(frames) == last - first or tokens.spans[0].kind == "symbols":
             return Utterance(piece, tokens, forced)
         kept = np.isin(first + np.arange(len(tokens)) * (last - first) // len(tokens), frames)
         return Utterance(piece, replace(tokens, array=tokens.values[kept]), forced, kept)
 
-    def _tracked(self, store: Store) -> Iterator[tuple[Turn, np.ndarray, np.ndarray]]:
+    def _tracked(self) -> Iterator[tuple[Turn, np.ndarray, np.ndarray]]:
         clip, tracker, fps = self.clip, self.settings.tracker, self.settings.fps
         if self.is_short:
-            track = track_clip(clip, tracker, fps, store)
+            track = self._tracks[tracker, fps] = track_clip(clip, tracker, fps, self.store)
             self.signers = track.signers
-            yield from ((Turn(0, 0, clip), block, block["hands"]) for block in track.records.blocks())
+            yield from ((Turn(0, 0, clip), block, block["hands"]) for block in track.blocks())
             return
         turns = Turns(clip, tracker, fps)
         # Tracking goes on while the last sentences are translated.

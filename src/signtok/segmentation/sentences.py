@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from signtok.core.records import Clip
 from signtok.core.translation import Translation
 from signtok.model.model import Pipeline
 from signtok.segmentation.long_input import Recording, Utterance, Watcher
 from signtok.segmentation.pauses import Segment, goes_on
-from signtok.store import Store
 
 SURER = 0.02  # Less is chance, where a model is sure of everything.
 
@@ -20,21 +18,13 @@ class Sentence(NamedTuple):
     translation: Translation
 
 
-def open_recording(model: Pipeline, clip: Clip) -> Recording:
-    return Recording.open(clip, model.tokenizer, model.config.settings.tokenizers[0], model.sentence_seconds)
-
-
 def sentences(
-    model: Pipeline,
-    recording: Recording,
-    store: Store,
-    pause: float | None = None,
-    watch: Watcher | None = None,
+    model: Pipeline, recording: Recording, pause: float | None = None, watch: Watcher | None = None
 ) -> Iterator[Sentence]:
     """A short recording of one segment stays whole, and so gets the tokens that a corpus would give it."""
-    segments = recording.segments(store, pause, watch)
+    segments = recording.segments(pause, watch)
     if recording.is_short and len(few := list(segments)) < 2:
-        yield _translated(model, Utterance(recording.clip, model.tokenizer.tokenize(recording.clip, store)))
+        yield _translated(model, recording.whole())
         return
     # A sentence that ends in a hold waits, since its last sign may not be over.
     waiting: Sentence | None = None

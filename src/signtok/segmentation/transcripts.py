@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from signtok.core.errors import SigntokError
@@ -14,9 +15,10 @@ from signtok.model.model import Pipeline
 from signtok.parallel.workers import core_count, map_clips
 from signtok.runtime.weights import fetch_weights
 from signtok.segmentation.long_input import Recording
-from signtok.segmentation.sentences import open_recording, sentences
+from signtok.segmentation.sentences import sentences
 from signtok.store import Store
-from signtok.tokenizers import tokenize_clips
+from signtok.tokenizers.runner import tokenize_clips
+from signtok.tokenizers.work import check_clip
 
 CUES_A_CORE = 4  # Translated together, before any of their lines appear.
 
@@ -38,7 +40,7 @@ def transcripts_by_pauses(model: Pipeline, clips: Sequence[Clip], pause: float |
     """All inputs are checked before any is translated."""
     if pause is not None and not 0.1 <= pause < math.inf:
         raise SigntokError(f"--pause is {pause:g}. Give the shortest pause between sentences: 0.1 s or more.")
-    recordings = map_clips(lambda clip: open_recording(model, clip), clips)
+    recordings = map_clips(lambda clip: Recording.open(clip, model, Store()), clips)
     short = [one.clip for one in recordings if one.is_short]
     tokenize_clips(model.tokenizer, short, warn=False)  # On all cores. Each warns beside its lines.
     return [Transcript(one.clip, _by_pauses(model, one, pause), one.seconds) for one in recordings]
@@ -52,7 +54,7 @@ def transcript_by_cues(model: Pipeline, clip: Clip, path: Path, tier: str | None
     cues = numbered_cues(path, tier, clip.files[0], problems, "latin-1")  # Any bytes do: the text is ignored.
     if not cues:
         problems.report()
-    for problem in problems:  # A cue without a segment of time need not stop the others.
+    for problem in problems:  # A cue without a stretch of time need not stop the others.
         log.warning("%s%s", problem, " It is not translated." if problem.level == "error" else "")
     pieces = [
         replace(clip, start=cue.start, end=cue.end, origin=f"{path}, cue {number}")
@@ -61,8 +63,10 @@ def transcript_by_cues(model: Pipeline, clip: Clip, path: Path, tier: str | None
     ]
     if not pieces:
         raise SigntokError(f"No cue of {path} lies between --start and --end. Widen them.")
-    model.tokenizer.check(replace(clip, start=None, end=0.01))  # A bad file is one fault, not one a cue.
-    map_clips(model.tokenizer.check, pieces)
+    check_clip(
+        model.tokenizer, replace(clip, start=None, end=0.01)
+    )  # A bad file is one fault, not one a cue.
+    map_clips(partial(check_clip, model.tokenizer), pieces)
     size = CUES_A_CORE * core_count()
     batches = (model.translate_clips(pieces[at : at + size]) for at in range(0, len(pieces), size))
     return Transcript(
@@ -78,7 +82,7 @@ def _by_pauses(model: Pipeline, recording: Recording, pause: float | None) -> It
         log.info("Cutting %s (%s) at its pauses", clip.id, duration_text(recording.seconds))
         if clip.video:
             fetch_weights()
-    for utterance, translation in sentences(model, recording, Store(), pause):
+    for utterance, translation in sentences(model, recording, pause):
         yield translation if utterance.clip is clip else Piece(**vars(translation))
     if recording.warning:
         log.warning("%s", recording.warning)

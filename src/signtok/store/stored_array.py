@@ -3,7 +3,7 @@
 import json
 import math
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -78,8 +78,3 @@ class StoredArray:
                 f"{self.path} was cleared while in use. Run the same command again."
             ) from error
         return np.asarray(mapped, dtype, copy=copy)
-
-    def blocks(self, rows: int = 256) -> Iterator[np.ndarray]:
-        """The array in pieces, so that memory does not grow with its length."""
-        for start in range(0, self.shape[0], rows):
-            yield np.asarray(self)[start : start + rows].copy()

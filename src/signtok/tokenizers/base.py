@@ -1,107 +1,112 @@
-"""What every tokenizer gives, and the caching that most share."""
+"""What a kind of tokenizer is."""
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import Any, ClassVar, NamedTuple
 
-from signtok.config.settings import TokenizerSettings
+from signtok.config.reading import validated, with_defaults
+from signtok.config.settings import Section, TokenizerSettings
 from signtok.core.errors import SigntokError
-from signtok.core.records import Clip
-from signtok.core.tokens import Span, Tokens
-from signtok.store import Store, StoredArray
-from signtok.tracking.entries import SIGNERS, checked_entry, ready_entry, signers_in
-from signtok.tracking.tracker import RECORD
-from signtok.tracking.tracks import SECONDS_A_FRAME
+from signtok.core.files import digest, file_digest
+from signtok.core.tokens import Tokens
+from signtok.tokenizers.clip_data import ClipData
+from signtok.tracking.tracks import tracker_fingerprint
+
+Files = Mapping[str, Path]  # By the setting that names each: `weights` or `recognizer`.
+# The general settings that a kind may read, beside the tracker's and the rate.
+SHARED_SETTINGS = {"region", "normalize", "mirror", "smooth", "fill_gaps", "backbone", "size"}
 
 
-@dataclass(frozen=True)
-class Work:
-    """An estimate of what tokenizing will cost."""
+class Cost(NamedTuple):
+    """Of one frame, without tracking it."""
 
-    seconds: float = 0.0  # On one core.
-    size: float = 0.0  # Bytes in the store.
-    needs_tracker: bool = False
-    on_gpu: bool = False
-    tracks: frozenset[TokenizerSettings] = frozenset()  # Those whose tracks a network on a GPU waits for.
-
-    def __add__(self, other: "Work") -> "Work":
-        flags = self.needs_tracker or other.needs_tracker, self.on_gpu or other.on_gpu
-        return Work(self.seconds + other.seconds, self.size + other.size, *flags, self.tracks | other.tracks)
+    seconds: float = 1e-3  # On one core.
+    size: float = 4096  # Bytes in the store.
+    uses_track: bool = True
 
 
-def tracking_work(frames: float) -> Work:
-    return Work(frames * SECONDS_A_FRAME, frames * RECORD.itemsize, needs_tracker=True)
+class TokenizerOptions(Section):
+    """A pydantic model of a kind's own settings, which users give under `tokenizer.options`."""
 
 
-class Tokenizer(Protocol):
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """Those of a corpus whose files it can read."""
+class Tokenizer(ABC):
+    """A kind needs only `encode`. Reading and caching are done around it."""
 
-    @property
-    def fingerprint(self) -> str:
-        """Changes whenever weights or settings would change the tokens."""
+    version = 1  # Raise it with any change to the tokens, and keep the class that it replaces in `older`.
+    older: Sequence[type["Tokenizer"]] = ()
+    columns: tuple[str, ...] = ("video",)  # Those of a corpus that it can read, best first.
+    defaults: ClassVar[Mapping[str, Any]] = {}  # For the settings that a user, or an older model, leaves out.
+    Options: type[TokenizerOptions] = TokenizerOptions
+    has_weights = False  # Whether `tokenizer.weights` names a safetensors file, which a model then keeps.
+    is_stored = True  # Else it is quickly made from its `parts`, and cannot be joined.
+    parts: Sequence["Tokenizer"] = ()
 
-    def ready(self, clip: Clip, store: Store) -> Tokens | None:
-        """The tokens, if they take no work."""
-
-    def check(self, clip: Clip) -> Work:
-        """Quickly raise whatever is wrong with the clip."""
-
-    def tokenize(self, clip: Clip, store: Store) -> Tokens: ...
-
-
-class CachedTokenizer(ABC):
-    """A tokenizer of files, whose tokens the store keeps."""
-
-    columns: tuple[str, ...]  # Those of a corpus that it can read, best first.
-
-    @property
-    @abstractmethod
-    def fingerprint(self) -> str: ...
-
-    @abstractmethod
-    def check(self, clip: Clip) -> Work: ...
-
-    @abstractmethod
-    def compute(self, clip: Clip, store: Store) -> Tokens: ...
-
-    def ready(self, clip: Clip, store: Store) -> Tokens | None:
-        content = store.remembered_hash(self.input_of(clip))
-        stored = ready_entry(store, "tokens", clip.key(content, self.fingerprint)) if content else None
-        return _from_store(stored) if stored else None
-
-    def tokenize(self, clip: Clip, store: Store) -> Tokens:
-        key = clip.key(store.content_hash(self.input_of(clip)), self.fingerprint)
-        stored = checked_entry(store, "tokens", key, clip)
-        if stored is None:
-            tokens = self.compute(clip, store)
-            spans = [asdict(span) for span in tokens.spans]
-            facts = {"spans": spans, "has_signer": tokens.has_signer, "seconds": tokens.seconds}
-            stored = store.put("tokens", key, [tokens.values], facts | {SIGNERS: tokens.signers})
-        return _from_store(stored)
-
-    def input_of(self, clip: Clip) -> Path:
-        clip.require_signing()
-        for column in self.columns:
-            if path := getattr(clip, column):
-                if not path.exists():
-                    remedy = f"Correct the '{column}' column (relative to the table) or remove the row"
-                    raise SigntokError(
-                        f"{path} does not exist. {remedy if clip.origin else 'Correct the path'}."
-                    )
-                return path
-        wanted = " or ".join(f"'{column}'" for column in self.columns)
-        raise SigntokError(
-            f"the {type(self).__name__.lower()} tokenizer reads {wanted}, and '{clip.id}' has none. "
-            "Supply it, or train with another tokenizer.kind."
+    def __init__(self, settings: TokenizerSettings, device: str = "auto", saved: Files | None = None) -> None:
+        """`saved` are a model's files. Without them, weights are found, fetched or converted here."""
+        settings = with_defaults(settings, {**self.defaults, "version": self.version})
+        self.options: Any = validated(self.Options, settings.options, "tokenizer.options: ")
+        self.settings, self.device = (
+            settings.model_copy(update={"options": self.options.model_dump(mode="json")}),
+            device,
         )
+        self.files: Files = {}
+        if saved is None:
+            self.check_supplies(self.settings)
+        if self.has_weights:
+            self.files = {"weights": saved["weights"] if saved else self.find_weights()}
 
+    @abstractmethod
+    def encode(self, data: ClipData) -> Tokens: ...
 
-def _from_store(stored: StoredArray) -> Tokens:
-    spans = tuple(map(Span.from_json, stored.facts["spans"]))
-    has_signer, seconds = stored.facts["has_signer"], stored.facts["seconds"]
-    return Tokens(
-        array=stored, spans=spans, has_signer=has_signer, seconds=seconds, signers=signers_in(stored)
-    )
+    @classmethod
+    def check_supplies(cls, settings: TokenizerSettings) -> None:
+        """Whether the files that only the user can supply are there. Nothing is fetched."""
+        if cls.has_weights and not Path(settings.weights or "").expanduser().is_file():
+            raise SigntokError(
+                f"The '{settings.kind}' tokenizer needs a file of weights. Name it in tokenizer.weights."
+            )
+        if not cls.has_weights and (settings.weights or settings.backbone):
+            raise SigntokError(
+                f"The '{settings.kind}' tokenizer has no backbone or weights to choose. "
+                "Set tokenizer.kind to cnn, handshape, i3d or pixels."
+            )
+
+    @classmethod
+    def cost(cls, settings: TokenizerSettings) -> Cost:
+        return Cost()
+
+    def find_weights(self) -> Path:
+        return self.settings.paths[0].absolute()
+
+    def warm_up(self) -> bool:
+        """Before workers start: show faulty weights now. Returns whether `encode` runs on a GPU."""
+        return False
+
+    def identity(self) -> Sequence[object]:
+        """All that decides the tokens, beside the kind and its version."""
+        shared, files = (
+            self.settings.model_dump(include=SHARED_SETTINGS),
+            list(map(file_digest, self.files.values())),
+        )
+        return self.tracker_fingerprint, shared, self.settings.options, files
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """It is part of the store's keys, and a model checks it."""
+        return digest(*self.label, *self.identity())
+
+    @property
+    def label(self) -> tuple[str, int]:
+        """The kind and its version, as fingerprints spell them."""
+        return str(self.settings.kind).capitalize(), self.version
+
+    @property
+    def tracker_fingerprint(self) -> str:
+        return tracker_fingerprint(self.settings.tracker, self.settings.fps)
+
+    @property
+    def members(self) -> Sequence["Tokenizer"]:
+        """One for each entry of the `tokenizer` setting."""
+        return [self]

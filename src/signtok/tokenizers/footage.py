@@ -9,13 +9,12 @@ from signtok.core.records import Clip
 from signtok.core.tokens import Tokens
 from signtok.corpora.copies import DIGITS, Footage, footage_of_files
 from signtok.tokenizers.base import Tokenizer
-from signtok.tokenizers.symbols import Symbols
 
 
 def footage_of(tokenizer: Tokenizer, clip: Clip) -> list[Footage]:
     """One for each of its files that the tokenizer can read."""
-    if isinstance(tokenizer, Symbols):  # Different clips share glosses, so the id counts too.
-        return [Footage(digest(clip.id, clip.columns.get(tokenizer.column))[:DIGITS])]
+    if not tokenizer.columns:  # Different clips share glosses, so the id counts too.
+        return [Footage(digest(clip.id, clip.columns.get(tokenizer.settings.column.lower()))[:DIGITS])]
     return footage_of_files(clip, tokenizer.columns)
 
 

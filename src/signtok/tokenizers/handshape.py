@@ -1,30 +1,50 @@
 """The features of a trained hand-shape network. It knows single hands, so each has its own pass."""
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import ClassVar
 
-import numpy as np
-
-from signtok.core.records import Clip
-from signtok.core.tokens import Span
+from signtok.backbones.handshape_folder import BACKBONE, read_handshape_config
+from signtok.config.settings import TokenizerSettings
+from signtok.core.errors import SigntokError
+from signtok.core.outputs import located
+from signtok.core.tokens import Span, Tokens
+from signtok.tokenizers.base import Files
+from signtok.tokenizers.clip_data import ClipData
 from signtok.tokenizers.cnn import Cnn
-from signtok.tracking.hand_pictures import hand_pictures
 
 # The dominant hand counts as the right, whichever it is.
-SIDES: dict[str, list[str | None]] = {"full": [None], "dominant": ["right"], "both": ["right", "left"]}
+REGION_SIDES: dict[str, list[str | None]] = {"full": [None], "dominant": ["right"], "both": ["right", "left"]}
 
 
-@dataclass(frozen=True)
 class Handshape(Cnn):
-    def pictures(self, clip: Clip, framings: np.ndarray | None) -> Iterator[np.ndarray]:
-        """(views, size, size, 3) for each frame."""
-        if framings is None:
-            return (picture[None] for picture in super().pictures(clip, framings))
-        return hand_pictures(clip, self.settings.fps, self.settings.region, self.size, framings)
+    backbone = "tracker"
+    defaults: ClassVar = {"region": "both"}
 
-    def tokens_of(self, pictures: Iterator[np.ndarray]) -> tuple[np.ndarray, tuple[Span, ...]]:
-        values = self.features(itertools.chain.from_iterable(pictures))
-        sides = SIDES[self.settings.region]
-        spans = tuple(Span("hand_shape", "features", values.shape[1], side) for side in sides)
-        return values.reshape(-1, len(spans) * values.shape[1]), spans
+    def __init__(self, settings: TokenizerSettings, device: str = "auto", saved: Files | None = None) -> None:
+        """`weights` names a network's folder; or its backbone's file, if `backbone` and `size` are set."""
+        if saved is None:
+            self.check_supplies(settings)
+            weights = settings.paths[0].absolute()
+            if not (weights.is_file() and settings.backbone and settings.size):
+                config, weights = read_handshape_config(weights), located(weights, BACKBONE)
+                settings = settings.model_copy(
+                    update={"backbone": config.settings.backbone, "size": config.size}
+                )
+            saved = {"weights": weights}
+        super().__init__(settings, device, saved)
+
+    @classmethod
+    def check_supplies(cls, settings: TokenizerSettings) -> None:
+        if not settings.weights:
+            raise SigntokError(
+                "The 'handshape' tokenizer needs a network. Make one with 'signtok handshape train', "
+                "and name its folder with --set tokenizer.weights=FOLDER."
+            )
+
+    def encode(self, data: ClipData) -> Tokens:
+        values = self.features(itertools.chain.from_iterable(self.views(data.frames(), self.framings(data))))
+        spans = tuple(
+            Span("hand_shape", "features", values.shape[1], side)
+            for side in REGION_SIDES[self.settings.region]
+        )
+        return Tokens(array=values.reshape(-1, len(spans) * values.shape[1]), spans=spans)

@@ -2,12 +2,13 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
 
-from signtok.core.tokens import Span
-from signtok.tokenizers.base import Work
+from signtok.config.settings import TokenizerSettings
+from signtok.core.tokens import Tokens
+from signtok.tokenizers.base import Cost
+from signtok.tokenizers.clip_data import ClipData
 from signtok.tokenizers.cnn import Cnn
 
 STRIDE = 8
@@ -16,14 +17,18 @@ BEFORE, AFTER = 48, 56
 WINDOW = 320
 
 
-@dataclass(frozen=True)
 class I3d(Cnn):
-    def own_work(self, frames: float) -> Work:
-        work = super().own_work(frames)
-        return replace(work, size=work.size / STRIDE)
+    backbone, in_time = "i3d", True
 
-    def tokens_of(self, pictures: Iterator[np.ndarray]) -> tuple[np.ndarray, tuple[Span, ...]]:
-        """The same tokens as one pass over the whole clip would give."""
+    @classmethod
+    def cost(cls, settings: TokenizerSettings) -> Cost:
+        return super().cost(settings)._replace(size=Cost().size / STRIDE)
+
+    def encode(self, data: ClipData) -> Tokens:
+        return Tokens.of_features(self.windowed(self.pictures(data.frames(), self.framings(data))), "motion")
+
+    def windowed(self, pictures: Iterator[np.ndarray]) -> np.ndarray:
+        """The same features as one pass over the whole clip would give."""
         blocks, frames, skip = [], list(itertools.islice(pictures, WINDOW + 1)), 0
         while len(frames) > WINDOW:
             blocks.append(self.network(np.stack(frames[:WINDOW]))[skip : (WINDOW - AFTER) // STRIDE])
@@ -31,5 +36,4 @@ class I3d(Cnn):
             frames = frames[advance:] + list(itertools.islice(pictures, advance))
         # The last frame is held, up to a whole number of strides and at least one token.
         frames += frames[-1:] * max(-len(frames) % STRIDE, 2 * STRIDE - len(frames))
-        values = np.concatenate([*blocks, self.network(np.stack(frames))[skip:]])
-        return values, (Span("motion", "features", values.shape[1]),)
+        return np.concatenate([*blocks, self.network(np.stack(frames))[skip:]])

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from signtok.core.errors import SigntokError
 from signtok.core.files import digest
-from signtok.core.records import Clip
 from signtok.core.tokens import Array, Tokens
-from signtok.store import Store
-from signtok.tokenizers.base import Tokenizer, Work
+from signtok.tokenizers.base import Tokenizer
+from signtok.tokenizers.clip_data import ClipData
 
 
 @dataclass(frozen=True)
@@ -27,36 +28,34 @@ class SideBySide:
         return np.hstack([np.asarray(array)[(middles * array.shape[0]).astype(int)] for array in self.arrays])
 
 
-@dataclass(frozen=True)
-class Joined:
-    tokenizers: Sequence[Tokenizer]
+class Joined(Tokenizer):
+    is_stored = False
+
+    def __init__(self, parts: Sequence[Tokenizer]) -> None:
+        if alone := [str(part.settings.kind) for part in parts if not part.is_stored]:
+            raise SigntokError(
+                f"{alone[0].title()} cannot be joined with other tokens. "
+                "Remove them from the 'tokenizer' list."
+            )
+        self.parts, self.settings = parts, parts[0].settings
+        self.columns = tuple(dict.fromkeys(column for part in parts for column in part.columns))
 
     @property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(column for tokenizer in self.tokenizers for column in tokenizer.columns))
+    def members(self) -> Sequence[Tokenizer]:
+        return self.parts
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
-        return digest([tokenizer.fingerprint for tokenizer in self.tokenizers])
+        return digest([part.fingerprint for part in self.parts])
 
-    def ready(self, clip: Clip, store: Store) -> Tokens | None:
-        each = [tokens for tokenizer in self.tokenizers if (tokens := tokenizer.ready(clip, store))]
-        return _join(each) if len(each) == len(self.tokenizers) else None
-
-    def check(self, clip: Clip) -> Work:
-        return sum((tokenizer.check(clip) for tokenizer in self.tokenizers), Work())
-
-    def tokenize(self, clip: Clip, store: Store) -> Tokens:
-        return _join([tokenizer.tokenize(clip, store) for tokenizer in self.tokenizers])
-
-
-def _join(each: Sequence[Tokens]) -> Tokens:
-    return Tokens(
-        array=SideBySide([tokens.array for tokens in each]),
-        spans=tuple(
-            replace(span, part=f"{span.part}_{at}") for at, one in enumerate(each) for span in one.spans
-        ),
-        has_signer=all(tokens.has_signer for tokens in each),
-        seconds=next((tokens.seconds for tokens in each if tokens.seconds), None),
-        signers=max((tokens.signers for tokens in each), key=len),
-    )
+    def encode(self, data: ClipData) -> Tokens:
+        each = data.parts
+        return Tokens(
+            array=SideBySide([tokens.array for tokens in each]),
+            spans=tuple(
+                replace(span, part=f"{span.part}_{at}") for at, one in enumerate(each) for span in one.spans
+            ),
+            has_signer=all(tokens.has_signer for tokens in each),
+            seconds=next((tokens.seconds for tokens in each if tokens.seconds), None),
+            signers=max((tokens.signers for tokens in each), key=len),
+        )

@@ -1,59 +1,86 @@
-"""What the tokenizers share that look at a region of each frame."""
+"""What the tokenizers share whose network looks at a region of each frame."""
 
-from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from signtok.config.settings import TokenizerSettings
+from signtok.core.errors import SigntokError
 from signtok.core.files import digest
-from signtok.core.records import Box, Clip
-from signtok.core.timing import check_length
-from signtok.core.tokens import shows_signer
-from signtok.media import probe
-from signtok.store import Store
-from signtok.tokenizers.base import CachedTokenizer, Work, tracking_work
+from signtok.tokenizers.base import Cost, Files, Tokenizer
+from signtok.tokenizers.clip_data import ClipData
 from signtok.tracking import crops
-from signtok.tracking.hand_pictures import hand_framings
-from signtok.tracking.tracks import any_hand, track_clip, tracker_fingerprint
 
-VERSION = 1  # Raise it with any change to the tokens, and keep the old one for saved models.
+SECONDS_A_PIXEL = 3e-7  # Inception-v3's rough cost on one laptop core, for estimates.
 
 
-@dataclass(frozen=True)
-class PictureTokenizer(CachedTokenizer):
-    settings: TokenizerSettings
-    columns = ("video",)
+class PictureTokenizer(Tokenizer):
+    """`backbones.backbone` is imported late. It needs torch, and a worker on a CPU does not."""
 
-    @property
-    def size(self) -> int:
-        assert self.settings.size is not None
-        return self.settings.size
+    backbone: str  # The default, until the settings are complete.
+    in_time = False  # Whether the network convolves in time.
+
+    def __init__(self, settings: TokenizerSettings, device: str = "auto", saved: Files | None = None) -> None:
+        self.backbone, self.size = settings.backbone or self.backbone, self.size_of(settings)
+        if (self.backbone == "i3d") > self.in_time or (self.in_time and self.size % 32):
+            raise SigntokError(
+                "The 'i3d' backbone needs tokenizer.kind=i3d, whose size is a multiple of 32. Change either."
+            )
+        super().__init__(
+            settings.model_copy(update={"backbone": self.backbone, "size": self.size}), device, saved
+        )
+
+    @classmethod
+    def size_of(cls, settings: TokenizerSettings) -> int:
+        from signtok.backbones.backbone import native_size
+
+        return settings.size or native_size(settings.backbone or cls.backbone)
+
+    @classmethod
+    def check_supplies(cls, settings: TokenizerSettings) -> None:
+        from signtok.backbones.backbone import check_supplied
+
+        check_supplied(settings.backbone or cls.backbone, settings.weights, "tokenizer.weights")
+
+    @classmethod
+    def cost(cls, settings: TokenizerSettings) -> Cost:
+        return Cost(cls.size_of(settings) ** 2 * SECONDS_A_PIXEL, uses_track=settings.region != "full")
+
+    def find_weights(self) -> Path:
+        from signtok.backbones.backbone import backbone_file
+
+        return backbone_file(self.backbone, self.size, self.settings.weights, self.in_time)
 
     @cached_property
     def fingerprint(self) -> str:
-        tracker = tracker_fingerprint(self.settings.tracker, self.settings.fps)
-        recipes = type(self).__name__, VERSION, crops.VERSION
-        return digest(recipes, self.settings.region, self.size, tracker, self.network_identity())
+        region = self.settings.region
+        sides = [] if self.settings.mirror or region == "full" else ["unmirrored"]
+        return digest(
+            (*self.label, crops.VERSION),
+            region,
+            self.size,
+            self.tracker_fingerprint,
+            *self.identity(),
+            *sides,
+        )
 
-    @abstractmethod
-    def network_identity(self) -> object: ...
+    def framings(self, data: ClipData) -> np.ndarray:
+        """(frames, 2, 4), as `Track.framings`. Whole frames need no track."""
+        return (
+            np.zeros((0, 2, 4))
+            if self.settings.region == "full"
+            else data.track().framings(self.settings.mirror)
+        )
 
-    @abstractmethod
-    def own_work(self, frames: float) -> Work: ...
-
-    def check(self, clip: Clip) -> Work:
-        path, seconds = self.input_of(clip), probe(clip).seconds
-        check_length(path, seconds)
-        frames = seconds * self.settings.fps
+    def views(self, frames: Iterable[np.ndarray], framings: np.ndarray) -> Iterator[list[np.ndarray]]:
+        """For each frame, pictures (size, size, 3): of the whole, or of each hand of the region."""
         if self.settings.region == "full":
-            return self.own_work(frames) + tracking_work(0)
-        return self.own_work(frames) + tracking_work(frames) + Work(tracks=frozenset([self.settings]))
+            return ([crops.shrink(frame, self.size)] for frame in frames)
+        pairs = zip(frames, framings[:, : 2 if self.settings.region == "both" else 1].tolist(), strict=True)
+        return ([crops.Framing(*one).cut(frame, self.size) for one in hands] for frame, hands in pairs)
 
-    def frame(self, clip: Clip, store: Store) -> tuple[np.ndarray | None, bool, tuple[Box, ...]]:
-        """The hands' framings, unless the region is the whole frame; and `has_signer` and `signers`."""
-        if self.settings.region == "full":
-            return None, any_hand(clip, self.settings.tracker), ()
-        track = track_clip(clip, self.settings.tracker, self.settings.fps, store)
-        return hand_framings(track), shows_signer(track.found().max(axis=1)), track.signers
+    def pictures(self, frames: Iterable[np.ndarray], framings: np.ndarray) -> Iterator[np.ndarray]:
+        """One for each frame, with its views side by side."""
+        return (crops.shrink(np.hstack(views), self.size) for views in self.views(frames, framings))

@@ -1,29 +1,21 @@
 """Optional repairs for jittery keypoints, and for hands that vanish for a moment."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from signtok.core.pose import FOUND, Pose
 
 
-@dataclass(frozen=True)
-class Smoother:
-    smooth: float = 0.0  # Seconds: the deviation of a Gaussian window.
-    fill_gaps: float = 0.0  # Seconds: the longest gap to bridge.
-
-    def __bool__(self) -> bool:
-        return bool(self.smooth or self.fill_gaps)
-
-    def __call__(self, pose: Pose) -> Pose:
-        if not self:
-            return pose
-        longest = int(self.fill_gaps * pose.fps + 1e-6)
-        hands = (_filled(hand, longest) for hand in (pose.left_hand, pose.right_hand))
-        left, right, body, face = (
-            _smoothed(part, self.smooth * pose.fps) for part in (*hands, pose.body, pose.face)
-        )
-        return replace(pose, left_hand=left, right_hand=right, body=body, face=face)
+def smoothed(pose: Pose, deviation: float, max_gap: float) -> Pose:
+    """Both are seconds: the deviation of a Gaussian window, and the longest gap to bridge."""
+    if not (deviation or max_gap):
+        return pose
+    hands = (_filled(hand, int(max_gap * pose.fps + 1e-6)) for hand in (pose.left_hand, pose.right_hand))
+    left, right, body, face = (
+        _averaged(part, deviation * pose.fps) for part in (*hands, pose.body, pose.face)
+    )
+    return replace(pose, left_hand=left, right_hand=right, body=body, face=face)
 
 
 def _filled(hand: np.ndarray, longest: int) -> np.ndarray:
@@ -38,7 +30,7 @@ def _filled(hand: np.ndarray, longest: int) -> np.ndarray:
     return filled
 
 
-def _smoothed(points: np.ndarray, deviation: float) -> np.ndarray:
+def _averaged(points: np.ndarray, deviation: float) -> np.ndarray:
     """A mean over nearby frames, weighted by confidence, so that missing points pull on nothing."""
     reach = min(int(3 * deviation), len(points))
     if not reach:

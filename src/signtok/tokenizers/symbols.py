@@ -1,35 +1,25 @@
 """A column of the table, such as glosses, split at spaces."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
 from signtok.core.errors import SigntokError
-from signtok.core.files import digest
-from signtok.core.records import Clip
 from signtok.core.tokens import Span, Tokens
-from signtok.store import Store
-from signtok.tokenizers.base import Work
+from signtok.tokenizers.base import Tokenizer
+from signtok.tokenizers.clip_data import ClipData
 
 SPANS = (Span("symbols", "symbols", 1),)
 
 
-@dataclass(frozen=True)
-class Symbols:
-    column: str
-    columns = ()
+class Symbols(Tokenizer):
+    columns, is_stored = (), False
 
-    @property
-    def fingerprint(self) -> str:
-        return digest("Symbols", 1)
+    def identity(self) -> Sequence[object]:
+        return ()
 
-    def ready(self, clip: Clip, store: Store) -> Tokens:
-        symbols = clip.columns.get(self.column, "").split()
-        if not symbols:
-            raise SigntokError(f"'{self.column}' is empty. Write the symbols, or remove the row.")
+    def encode(self, data: ClipData) -> Tokens:
+        column = self.settings.column.lower()
+        if not (symbols := data.clip.columns.get(column, "").split()):
+            raise SigntokError(f"'{column}' is empty. Write the symbols, or remove the row.")
         return Tokens(array=np.array(symbols), spans=SPANS)
-
-    tokenize = ready
-
-    def check(self, clip: Clip) -> Work:
-        return Work()

@@ -4,6 +4,7 @@ That release could follow a bystander, and misread some videos. Its entries do n
 """
 
 from signtok.core.records import Box, Clip
+from signtok.core.tokens import blocks_of
 from signtok.media import read_frames
 from signtok.media.timeline import read_timeline
 from signtok.store import Store, StoredArray
@@ -28,7 +29,9 @@ def checked_entry(store: Store, namespace: str, key: str, clip: Clip) -> StoredA
     entry = store.get(namespace, key)
     if entry is None or SIGNERS in entry.facts:
         return entry
-    return store.put(namespace, key, entry.blocks(), entry.facts | {SIGNERS: ()}) if _is_plain(clip) else None
+    return (
+        store.put(namespace, key, blocks_of(entry), entry.facts | {SIGNERS: ()}) if _is_plain(clip) else None
+    )
 
 
 def _is_plain(clip: Clip) -> bool:

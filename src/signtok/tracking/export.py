@@ -55,7 +55,7 @@ def write_pose(track: Track, clip: Clip, info: VideoInfo, path: Path, overwrite:
 def _holistic_points(track: Track, clip: Clip, info: VideoInfo) -> Iterator[np.ndarray]:
     """Blocks (frames, 543, 4), with z in picture widths, as Holistic has it."""
     left, top, _, _ = box_pixels(clip.box, info.width, info.height)
-    for block in track.records.blocks():
+    for block in track.blocks():
         points = np.concatenate(points_of(block), axis=1)
         points[..., :2] += (left, top)
         points[..., 2] /= info.width
@@ -68,7 +68,7 @@ def write_overlay(track: Track, clip: Clip, path: Path, overwrite: bool) -> None
 
 def _draw(frames: Iterable[np.ndarray], track: Track) -> Iterator[np.ndarray]:
     """Found hands get their skeleton; a crop that was only guessed gets its outline."""
-    for frame, record in zip(frames, itertools.chain.from_iterable(track.records.blocks()), strict=True):
+    for frame, record in zip(frames, itertools.chain.from_iterable(track.blocks()), strict=True):
         image, thickness = frame.copy(), max(1, min(frame.shape[:2]) // 240)
         body, face, *hands = (part[0] for part in points_of(record[None], FACE_POINTS, guesses=True))
         _draw_limbs(image, body, BODY_LIMBS, BODY_COLOUR, thickness)

@@ -1,40 +1,47 @@
-"""Tracks in the store: a clip is tracked once, for every tokenizer."""
+"""A clip's track. With a store, a clip is tracked once, for every tokenizer."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from signtok.config.settings import LATER_TRACKER_SETTINGS, TrackerSettings
+from signtok.config.settings import TrackerSettings
 from signtok.core.files import digest
+from signtok.core.handedness import is_left_dominant
 from signtok.core.pose import BODY_POINTS, FACE_POINTS, FOUND, HOLISTIC_BODY, Pose
 from signtok.core.records import Box, Clip
+from signtok.core.tokens import Array, blocks_of
 from signtok.media import probe, read_frames
 from signtok.media.frames import box_pixels
 from signtok.runtime.weights import NETWORKS
-from signtok.store import Store, StoredArray
+from signtok.store import Store
+from signtok.tracking.crops import Framing
 from signtok.tracking.entries import SIGNERS, checked_entry, signers_in
+from signtok.tracking.hand import region_around
 from signtok.tracking.people import People
+from signtok.tracking.regions import Region
 from signtok.tracking.tracker import Tracker
 
-VERSION = 1  # Raise it with any change to what the tracker gives, and keep the old one for saved models.
+VERSION = 1
 SAMPLES_A_SECOND = 5
 SECONDS_A_FRAME = 0.01  # A rough cost on one laptop core, for estimates.
 
 
 def tracker_fingerprint(settings: TrackerSettings, fps: float) -> str:
-    # Models that are older than a setting do not name it.
-    named = settings.model_dump(
-        exclude={name for name in LATER_TRACKER_SETTINGS if not getattr(settings, name)}
+    """What is switched off is not named, so that a new switch leaves older models' fingerprints alone."""
+    return digest(
+        "tracker", VERSION, NETWORKS, {name: value for name, value in settings if value}, float(fps)
     )
-    return digest("tracker", VERSION, NETWORKS, named, float(fps))
 
 
-def track_clip(clip: Clip, settings: TrackerSettings, fps: float, store: Store) -> "Track":
-    """Of the person who signs most."""
-    if stored := checked_entry(store, "tracks", _key(clip, settings, fps, store), clip):
-        return Track(stored, fps)
+def track_clip(clip: Clip, settings: TrackerSettings, fps: float, store: Store | None) -> "Track":
+    """Of the person who signs most. The store keeps it, if there is one and the clip is a file's."""
+    key = (
+        store and clip.video and clip.key(store.content_hash(clip.video), tracker_fingerprint(settings, fps))
+    )
+    if store and key and (stored := checked_entry(store, "tracks", key, clip)):
+        return Track(stored, fps, signers_in(stored))
     people, facts = People(fps), dict[str, Any]()
 
     def first_choice() -> Iterator[np.ndarray]:
@@ -43,35 +50,20 @@ def track_clip(clip: Clip, settings: TrackerSettings, fps: float, store: Store) 
         if people.missed_signer():
             raise _WrongPersonError  # So that this track is never stored.
 
+    def collect(blocks: Iterable[np.ndarray]) -> Track:
+        records = store.put("tracks", key, blocks, facts) if store and key else np.concatenate(list(blocks))
+        return Track(records, fps, facts[SIGNERS])
+
     try:
-        return keep_track(clip, settings, fps, store, first_choice(), facts)
+        return collect(first_choice())
     except _WrongPersonError:
-        blocks = Tracker(settings, fps, people.missed_signer()).track(read_frames(clip, fps))
-        return keep_track(clip, settings, fps, store, blocks, facts)
-
-
-def keep_track(
-    clip: Clip,
-    settings: TrackerSettings,
-    fps: float,
-    store: Store,
-    blocks: Iterable[np.ndarray],
-    facts: Mapping[str, Any] | None = None,
-) -> "Track":
-    """`facts` are read after the last block."""
-    key = _key(clip, settings, fps, store)
-    return Track(store.put("tracks", key, blocks, {SIGNERS: ()} if facts is None else facts), fps)
+        return collect(Tracker(settings, fps, people.missed_signer()).track(read_frames(clip, fps)))
 
 
 def visible_part(clip: Clip) -> Box:
     """The clip's box, or else its whole picture, in pixels."""
     info = probe(clip)
     return Box(*box_pixels(clip.box, info.width, info.height))
-
-
-def _key(clip: Clip, settings: TrackerSettings, fps: float, store: Store) -> str:
-    assert clip.video is not None
-    return clip.key(store.content_hash(clip.video), tracker_fingerprint(settings, fps))
 
 
 class _WrongPersonError(Exception):
@@ -88,29 +80,42 @@ def any_hand(clip: Clip, settings: TrackerSettings) -> bool:
 class Track:
     """Coordinates are those of the clip's box, if it has one."""
 
-    records: StoredArray
+    records: Array  # Of the tracker's RECORD.
     fps: float
+    signers: tuple[Box, ...] = ()
 
     def __len__(self) -> int:
         return self.records.shape[0]
 
-    @property
-    def signers(self) -> tuple[Box, ...]:
-        return signers_in(self.records)
+    def blocks(self) -> Iterator[np.ndarray]:
+        return blocks_of(self.records)
 
     def found(self) -> np.ndarray:
         """(frames, 2), bool: the left and the right hand."""
-        return np.concatenate([block["presence"] > FOUND for block in self.records.blocks()])
+        return np.concatenate([block["presence"] > FOUND for block in self.blocks()])
 
     def features(self) -> np.ndarray:
         """(frames, 2, 1152), float16."""
         return np.asarray(self.records)["features"]
 
-    def pose(self, guesses: bool) -> Pose:
+    def pose(self, guesses: bool = False) -> Pose:
         body, face, left, right = points_of(np.asarray(self.records), FACE_POINTS, guesses)
         upper_body = body[:, [HOLISTIC_BODY.index(name) for name in BODY_POINTS]]
         return Pose(
             body=upper_body, left_hand=left, right_hand=right, face=face, fps=self.fps, signers=self.signers
+        )
+
+    def framings(self, may_mirror: bool, guesses: bool = True) -> np.ndarray:
+        """(frames, 2, 4), float32: a `Framing` of the dominant hand, then of the other."""
+        records, pose = np.asarray(self.records), self.pose()
+        framings = np.zeros((len(records), 2, 4), np.float32)
+        for frame, side in np.argwhere(records["presence"] > (0 if guesses else FOUND)).tolist():
+            record = records[frame]
+            found = record["presence"][side] > FOUND
+            region = region_around(record["hands"][side]) if found else Region(*record["regions"][side])
+            framings[frame, side] = Framing.of_hand(region, side)
+        return (
+            framings if is_left_dominant(pose.left_hand, pose.right_hand, may_mirror) else framings[:, ::-1]
         )
 
 

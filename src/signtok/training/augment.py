@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from signtok.config.settings import AugmentSettings
-from signtok.core.tokens import Parts, can_mirror, mirror
+from signtok.core.handedness import can_mirror, mirror
+from signtok.core.tokens import Parts
 from signtok.encoders.batch import InputFormat, token_count
 from signtok.text.vocabulary import RESERVED, Vocabulary
 

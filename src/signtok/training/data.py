@@ -5,11 +5,10 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
-from signtok.config.settings import Settings, TokenizerSettings
+from signtok.config.settings import Settings
 from signtok.core.corpus_source import CorpusLike
 from signtok.core.errors import SigntokError, raise_all
 from signtok.core.files import digest
@@ -21,9 +20,11 @@ from signtok.corpora.copies import Footage
 from signtok.corpora.seen import SeenClips, flatters
 from signtok.corpora.splits import with_splits
 from signtok.model.model import Pipeline
-from signtok.tokenizers import Tokenizer, build_tokenizer, frames_for, tokenize_clips, with_default_kinds
+from signtok.tokenizers.base import Tokenizer
 from signtok.tokenizers.footage import footage_in, footage_of
 from signtok.tokenizers.pixels import Crops
+from signtok.tokenizers.registry import build_tokenizer
+from signtok.tokenizers.runner import tokenize_clips
 from signtok.training import format_1
 from signtok.training.example import Example
 
@@ -34,8 +35,7 @@ CAN_SPARE_DEV = 30  # Training clips.
 class Data:
     train: list[Example]
     all_dev: list[Example]
-    tokenizers: list[TokenizerSettings]
-    fingerprint: str
+    tokenizer: Tokenizer
     made_splits: dict[str, str]
     seen: SeenClips
     from_poses: bool = False
@@ -50,7 +50,7 @@ class Data:
         """Covers enough of each example to tell whether an interrupted run had the same ones."""
         examples = self.train + self.all_dev
         rows = [(one.text, one.gloss, len(one.tokens), _checksum(one.tokens)) for one in examples]
-        return digest(self.fingerprint, len(self.train), rows)
+        return digest(_reader(self.tokenizer).fingerprint, len(self.train), rows)
 
     def content(self) -> str:
         """Changes with any byte of the clips that are learned from."""
@@ -59,7 +59,7 @@ class Data:
     @property
     def needs_recognizer(self) -> bool:
         """If so, the tokens are still those that the recognizer will read."""
-        return _lacks_recognizer(self.tokenizers)
+        return _reader(self.tokenizer) is not self.tokenizer
 
 
 def _checksum(tokens: Tokens) -> int:
@@ -67,8 +67,11 @@ def _checksum(tokens: Tokens) -> int:
     return zlib.crc32(values[:: 1 + len(values) // 8].tobytes())
 
 
-def _lacks_recognizer(tokenizers: Sequence[TokenizerSettings]) -> bool:
-    return len(tokenizers) == 1 and tokenizers[0].kind == "glosses" and not tokenizers[0].recognizer
+def _reader(tokenizer: Tokenizer) -> Tokenizer:
+    """Until a recognizer has been trained, its input stands in for its glosses."""
+    return (
+        tokenizer.parts[0] if tokenizer.settings.reads and "recognizer" not in tokenizer.files else tokenizer
+    )
 
 
 def prepare_data(
@@ -76,22 +79,18 @@ def prepare_data(
 ) -> Data:
     """Test clips are tokenized too, so that their faults show now and not after training.
 
-    With `base`, that model's tokenizers take the place of those asked for.
+    With `base`, that model's tokenizer takes the place of the user's.
     """
     clips, made_splits = read_splits(corpus, user_settings.training.split_seed, base, as_format_1)
-    tokenizers = (
-        base.config.settings.tokenizers if base else with_default_kinds(user_settings.tokenizers, clips)
-    )
-    column = tokenizers[0].column.lower()
-    if _lacks_recognizer(tokenizers):
+    device = user_settings.training.device
+    tokenizer = base.tokenizer if base else build_tokenizer(user_settings.tokenizers, clips, device)
+    column = tokenizer.settings.column.lower()
+    if _reader(tokenizer) is not tokenizer:
         check_glosses(clips, column, corpus)
-        tokenizer = frames_for(tokenizers[0], user_settings.training.device)
-    else:
-        tokenizer = build_tokenizer(tokenizers, user_settings.training.device)
-    tokens = tokenize_clips(tokenizer, clips)
+    tokens = tokenize_clips(_reader(tokenizer), clips)
     check_widths(clips, [one.spans for one in tokens], base.config.spans if base else None).report()
     _report_empty_clips(clips, tokens, corpus)
-    seen = base.seen if base else _seen_by(tokenizers)
+    seen = base.seen if base else _seen_by(tokenizer)
     seen, copies = _remember(seen, clips, tokens, tokenizer, with_test="test" in made_splits.values())
     train, dev = (
         [
@@ -101,17 +100,14 @@ def prepare_data(
         ]
         for split in ("train", "dev")
     )
-    from_poses = all(clip.pose for clip in clips) and any(
-        "keypoints" in (one.kind, one.reads) for one in tokenizers
-    )
-    return Data(train, dev, tokenizers, tokenizer.fingerprint, made_splits, seen, from_poses)
+    from_poses = all(clip.pose for clip in clips) and "pose" in tokenizer.columns
+    return Data(train, dev, tokenizer, made_splits, seen, from_poses)
 
 
-def _seen_by(tokenizers: Sequence[TokenizerSettings]) -> SeenClips:
+def _seen_by(tokenizer: Tokenizer) -> SeenClips:
     """A recognizer, or a refined hand-shape network, has learned from clips too."""
-    files = [Path(path) for one in tokenizers for path in (one.weights, one.recognizer) if path]
     seen = SeenClips()
-    for file in files:
+    for file in (file for member in tokenizer.members for file in member.files.values()):
         seen |= SeenClips.beside(file).model_copy(update={"images": {}})
     return seen
 

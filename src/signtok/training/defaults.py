@@ -89,6 +89,8 @@ def complete_settings(settings: Settings, examples: Sequence[Example]) -> tuple[
     settings = with_defaults(
         settings, rules | (STRONG_REGULARIZATION if len(vocabulary) > LARGE_VOCABULARY else {})
     )
+    if not settings.tokenizers[0].mirror:
+        settings = with_defaults(settings, {"augment.mirror": 0})
     if not framed:
         settings = with_defaults(settings, {"augment.speed": 0})
     if settings.translator.ctc_weight and can_spell:

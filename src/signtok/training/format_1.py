@@ -1,13 +1,19 @@
 """The rules by which a run was begun whose checkpoints are of format 1. Only by them can it go on."""
 
+import itertools
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from signtok.config.reading import with_defaults
 from signtok.config.settings import Settings
 from signtok.core.files import digest
 from signtok.core.records import Clip
+from signtok.model.model import Pipeline
+from signtok.tokenizers.base import Files
 from signtok.training.defaults import subwords_for, unit_for_words
+
+LATER_SETTINGS: dict[str, Any] = {"version": 1, "mirror": True, "options": {}}  # Of the tokenizer.
 
 
 def made_splits(clips: Sequence[Clip], seed: int) -> dict[str, str]:
@@ -29,3 +35,19 @@ def with_text_defaults(settings: Settings, sentences: Sequence[str]) -> Settings
     """Words were what lay between spaces, in any script."""
     text = {"unit": unit_for_words(sentences), "subwords": subwords_for(len(" ".join(sentences).split()))}
     return with_defaults(settings, {"text": text})
+
+
+def as_planned(settings: Settings, files: Sequence[Files] = ()) -> dict[str, Any]:
+    """As a run's identity names them. Settings that came later count only where they change something."""
+    fields = settings.model_dump(mode="json")
+    entries = fields["tokenizer"] if isinstance(fields["tokenizer"], list) else [fields["tokenizer"]]
+    for entry, own in itertools.zip_longest(entries, files):
+        entry.update({key: str(path) for key, path in (own or {}).items()})
+        for name in [name for name, value in LATER_SETTINGS.items() if entry[name] == value]:
+            del entry[name]
+    return fields
+
+
+def base_as_planned(base: Pipeline) -> dict[str, Any]:
+    settings = as_planned(base.config.settings, [one.files for one in base.tokenizer.members])
+    return base.config.model_dump(mode="json", exclude={"sentence_seconds"}) | {"settings": settings}

@@ -15,10 +15,10 @@ from signtok.encoders.batch import InputFormat
 from signtok.encoders.recognizer import Recognizer, RecognizerConfig
 from signtok.metrics import quick_score
 from signtok.model.folder import RECOGNIZER
-from signtok.tokenizers import build_tokenizer
 from signtok.tokenizers.glosses import Glosses
 from signtok.trainer.distributed import distributed_context
 from signtok.trainer.task import Budget, Plan
+from signtok.training import format_1
 from signtok.training.data import Data
 from signtok.training.defaults import SPELLING, complete_settings, useful_epochs
 from signtok.training.example import Example
@@ -43,15 +43,23 @@ class RecognitionTask(SequenceTask):
             own = own.model_copy(update={"augment": user_settings.augment})
         # CTC cannot guess a gloss from its neighbours, so none may be erased.
         gentle = {name: value for name, value in SPELLING.items() if name.startswith("augment.")}
-        own = with_defaults(own, gentle | {"translator.conv_blocks": 4})
+        own = with_defaults(
+            own, gentle | {"translator.conv_blocks": 4, "tokenizer.mirror": data.tokenizer.settings.mirror}
+        )
         settings, vocabulary = complete_settings(own, [Example(one.tokens, one.gloss) for one in data.train])
-        return cls(data, InputFormat(data.train[0].tokens.spans), vocabulary, settings, user_settings)
+        return cls(
+            data,
+            InputFormat.of(data.train[0].tokens.spans, None, settings),
+            vocabulary,
+            settings,
+            user_settings,
+        )
 
     def target_of(self, example: Example) -> str:
         return example.gloss
 
     def identity(self) -> tuple[str, str]:
-        return digest(self.data.sample_fingerprint(), self.settings.model_dump()), self.data.content()
+        return digest(self.data.sample_fingerprint(), format_1.as_planned(self.settings)), self.data.content()
 
     def plan(self) -> Plan:
         training, spent = self.training, time.monotonic() - self.data.ready_at
@@ -72,7 +80,10 @@ class RecognitionTask(SequenceTask):
 
     def build(self, member: int) -> Recognizer:
         shape, glosses = self.settings.translator, list(self.vocabulary.units)
-        recognizer = Recognizer(RecognizerConfig(shape=shape, spans=self.source.spans, glosses=glosses))
+        config = RecognizerConfig(
+            shape=shape, spans=self.source.spans, glosses=glosses, may_mirror=self.source.may_mirror
+        )
+        recognizer = Recognizer(config)
         recognizer.standardize_by(self.sample())
         return recognizer
 
@@ -96,14 +107,14 @@ class RecognitionTask(SequenceTask):
         with context.main_process_first():
             if context.is_main_process:
                 networks[0].save(path)
-        tokenizers = [data.tokenizers[0].model_copy(update={"recognizer": str(path)})]
-        glosses = build_tokenizer(tokenizers, self.device.type)
-        assert isinstance(glosses, Glosses)
+        glosses = Glosses(
+            data.tokenizer.settings, self.device.type, {**data.tokenizer.files, "recognizer": path}
+        )
         train, dev = (
             [replace(one, tokens=glosses.read(one.tokens)) for one in part]
             for part in (data.train, data.all_dev)
         )
-        data = replace(data, train=train, all_dev=dev, tokenizers=tokenizers, fingerprint=glosses.fingerprint)
+        data = replace(data, train=train, all_dev=dev, tokenizer=glosses)
         if data.dev:
             read, expected = (
                 [" ".join(one.tokens.values) for one in data.dev],

@@ -30,12 +30,7 @@ def train_model(
     config: str | Path | None,
 ) -> dict[str, Any]:
     """Returns the dev scores and `resumed_from_step`. With `base`, that model is fine-tuned."""
-    named = [
-        Path(path).expanduser()
-        for one in settings.tokenizers
-        for path in (one.weights, one.recognizer)
-        if path
-    ]
+    named = [path for one in settings.tokenizers for path in one.paths]
     workspace = Workspace(
         out, overwrite, FILES, [config, *corpus_files(corpus, []), *named, *(base.files if base else [])]
     )

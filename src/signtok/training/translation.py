@@ -20,7 +20,7 @@ from signtok.encoders.batch import InputFormat
 from signtok.metrics.scores import blind_guess, quick_score, score_texts
 from signtok.model.confidence import Calibration
 from signtok.model.ensemble import Ensemble
-from signtok.model.folder import WEIGHTS, ModelConfig, portable, save_folder
+from signtok.model.folder import WEIGHTS, ModelConfig, save_folder, without_paths
 from signtok.model.migrations import migrate_checkpoint
 from signtok.model.model import Pipeline
 from signtok.model.translator import Translator, build_translator
@@ -29,6 +29,7 @@ from signtok.search.ngram import NgramModel
 from signtok.segmentation.pauses import longest_sentence
 from signtok.text.vocabulary import Vocabulary
 from signtok.trainer.task import Plan, Status
+from signtok.training import format_1
 from signtok.training.calibration import calibrate, with_ood_detector
 from signtok.training.data import Data
 from signtok.training.defaults import choose_metric, complete_settings
@@ -44,7 +45,7 @@ class TranslationTask(SequenceTask):
 
     @classmethod
     def of(cls, data: Data, user_settings: Settings) -> "TranslationTask":
-        user_settings = with_tokenizers(user_settings, data.tokenizers)
+        user_settings = with_tokenizers(user_settings, [one.settings for one in data.tokenizer.members])
         settings, vocabulary = complete_settings(user_settings, data.train)
         spans, symbols = data.train[0].tokens.spans, None
         if spans[0].kind == "symbols":
@@ -52,12 +53,12 @@ class TranslationTask(SequenceTask):
         return cls(data, InputFormat.of(spans, symbols, settings), vocabulary, settings, user_settings)
 
     def identity(self) -> tuple[str, str]:
-        data, base = self.data, self.base
-        starts = [Path(one.weights) for one in data.tokenizers if one.kind == "pixels" and one.weights]
-        starts += [located(base.folder, WEIGHTS)] if base else []
-        # The sentence length plays no part in training, and runs of format 1 were named without it.
-        base_config = base and base.config.model_dump(mode="json", exclude={"sentence_seconds"})
-        identity = digest(data.sample_fingerprint(), portable(self.settings).model_dump(), base_config)
+        data, base, pictures = self.data, self.base, self.source.pictures
+        starts = (
+            [located(base.folder, WEIGHTS)] if base else [data.tokenizer.find_weights()] if pictures else []
+        )
+        settings = format_1.as_planned(without_paths(self.settings))
+        identity = digest(data.sample_fingerprint(), settings, base and format_1.base_as_planned(base))
         return identity, digest(data.content(), list(map(file_digest, starts)))
 
     def plan(self) -> Plan:
@@ -139,7 +140,9 @@ class TranslationTask(SequenceTask):
             "split": "dev",
             "seen_in_training": len(data.all_dev) - len(data.dev),
         }
-        save_folder(folder, self._config(ensemble, search, calibration, scores), ensemble, data.seen)
+        save_folder(
+            folder, self._config(ensemble, search, calibration, scores), data.tokenizer, ensemble, data.seen
+        )
         return scores
 
     @cached_property
@@ -153,8 +156,8 @@ class TranslationTask(SequenceTask):
         training = self.training.model_copy(update={"members": len(ensemble.members)})
         seconds = [one.tokens.seconds or 0 for one in data.train]
         return ModelConfig(
-            settings=self.settings.model_copy(update={"training": training, "search": search}),
-            fingerprint=data.fingerprint,
+            settings=without_paths(self.settings).model_copy(update={"training": training, "search": search}),
+            fingerprint=data.tokenizer.fingerprint,
             spans=self.source.spans,
             longest_clip=max(
                 base.config.longest_clip if base else 0, *(len(one.tokens) for one in data.train)

@@ -18,8 +18,8 @@ from signtok.core.translation import Translation
 from signtok.media import probe
 from signtok.model.attribution import word_sources
 from signtok.runtime.weights import NETWORKS, fetch_weights
-from signtok.segmentation.sentences import open_recording, sentences
-from signtok.store.memory import MemoryStore
+from signtok.segmentation.long_input import Recording
+from signtok.segmentation.sentences import sentences
 from signtok.subtitles.write import corpus_rows
 from signtok.tracking.export import BODY_LIMBS, HAND_LIMBS
 from signtok.tracking.networks import network
@@ -58,7 +58,7 @@ def view(model: Model, video: Path, name: str, stop: threading.Event) -> dict[st
     clip = Clip(id=name, video=video)
     info = probe(clip)
     frames, segments = list[dict[str, Any]](), list[dict[str, Any]]()
-    fps = model.config.settings.tokenizers[0].fps
+    fps = model.tokenizer.settings.fps
 
     def watch(first: int, block: np.ndarray) -> None:
         _check_wanted(stop)
@@ -71,8 +71,8 @@ def view(model: Model, video: Path, name: str, stop: threading.Event) -> dict[st
         _check_length(len(frames) / fps)  # A file may understate its length.
 
     _check_length(info.seconds)
-    recording = open_recording(model, clip)
-    for utterance, translation in sentences(model, recording, MemoryStore(), watch=watch):
+    recording = Recording.open(clip, model, store=None)
+    for utterance, translation in sentences(model, recording, watch=watch):
         _check_wanted(stop)
         if translation.text is not None:
             words = word_sources(model.ensemble, utterance.tokens, translation.text)
