@@ -11,6 +11,7 @@ from typing import Literal
 from signtok.core.files import PICTURES
 from signtok.corpora.arrays import is_hrnet, shape_of
 from signtok.corpora.keypoints.npy import is_frame
+from signtok.subtitles.read import SUBTITLES
 
 Kind = Literal["video", "pose", "features"]
 
@@ -20,7 +21,10 @@ VIDEOS = {
     *(".flv", ".wmv", ".ogv", ".mxf", ".dv", ".3gp"),
 }
 SIGNING = {*VIDEOS, ".pose", ".npy"}
-TABLES, PICKLES = (".csv", ".tsv", ".txt"), (".pkl", ".pickle")
+_DELIMITED = (".csv", ".tsv")
+CORPUS_TABLES = (*_DELIMITED, ".xlsx")
+TABLES = (*_DELIMITED, ".txt")  # Of keypoints, with a row for each frame.
+PICKLES = (".pkl", ".pickle")
 OPENPOSE_ENDING = "_keypoints.json"
 DEEPEST = 8  # Folders below the one that the user names.
 GLANCE = 32  # Entries that tell a clip's folder from others; a release has a million frames.
@@ -93,9 +97,8 @@ def _glance(folder: Path) -> list[os.DirEntry[str]]:
 def _clip_folder_kind(folder: Path) -> Kind | None:
     some = _glance(folder)
     suffixes = {"." + entry.name.rpartition(".")[2].lower() for entry in some}
-    if (suffixes - {".npy"}) & {*SIGNING, ".csv", ".eaf", ".srt", ".vtt"} or any(
-        e.is_dir(follow_symlinks=False) for e in some
-    ):
+    has_folders = any(entry.is_dir(follow_symlinks=False) for entry in some)
+    if has_folders or (suffixes - {".npy"}) & {*SIGNING, *SUBTITLES, ".csv"}:
         return None
     if ".npy" in suffixes:
         return "pose" if holds_frame_arrays(folder) else None

@@ -10,7 +10,7 @@ from signtok.core.corpus_source import CorpusSource
 from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems
 from signtok.core.records import Clip
-from signtok.corpora.disk import SIGNING, walk
+from signtok.corpora.disk import CORPUS_TABLES, SIGNING, walk
 from signtok.corpora.json_records import JSON
 from signtok.corpora.pickles import pickled_clips, read_entries, with_array
 from signtok.corpora.releases import RELEASES
@@ -22,15 +22,14 @@ from signtok.corpora.splits import split_in_name, split_order, without_split
 from signtok.corpora.table import read_table
 from signtok.corpora.unpickle import is_pickle
 from signtok.corpora.word_lists import is_word_list, word_clips
-from signtok.subtitles.read import SUFFIXES as TIMED
+from signtok.subtitles.read import SUBTITLES
 
-TABLES = (".csv", ".tsv", ".xlsx")
 LABEL_FOLDER = re.compile(r"splits?|labels?|annotations?|meta(data)?", re.I)  # The signing lies beside it.
 
 
 def read_any(source: CorpusSource, text_column: str | None, problems: Problems) -> list[Clip]:
     path = source.path
-    if own := [table for suffix in TABLES if os.path.isfile(table := path / f"corpus{suffix}")]:  # noqa: PTH113
+    if own := list(filter(os.path.isfile, (path / f"corpus{suffix}" for suffix in CORPUS_TABLES))):
         return _tabled(own[:1], source, text_column, problems)
     if path.suffix.lower() in SIGNING and not path.is_dir():
         raise SigntokError(f"{path} is one recording. Name a table of clips, or its ELAN, SRT or VTT file.")
@@ -42,9 +41,8 @@ def read_any(source: CorpusSource, text_column: str | None, problems: Problems) 
             place = source.media or (path if path.is_dir() else release.root(path))
             return _with_media(wanted, place, files if place == path else None, release.rate)
     named = _one_set(path, files) if path.is_dir() else files
-    timed = [file for file in (named or files) if file.suffix.lower() in TIMED]
-    if timed:
-        return segment_clips(timed, source, problems)
+    if subtitles := [file for file in (named or files) if file.suffix.lower() in SUBTITLES]:
+        return segment_clips(subtitles, source, problems)
     if not named and not (named := _label_files(path, files)):
         raise SigntokError(
             f"{path} holds no corpus.csv, no release that signtok knows, no files named after splits, "
@@ -95,7 +93,7 @@ def _label_files(folder: Path, files: Sequence[Path]) -> list[Path]:
     return []
 
 
-def _one_set(folder: Path, files: Sequence[Path], suffixes: Sequence[str] = TABLES) -> list[Path]:
+def _one_set(folder: Path, files: Sequence[Path], suffixes: Sequence[str] = CORPUS_TABLES) -> list[Path]:
     """The folder's own tables or pickles that are named after splits."""
     named = [file for file in files if file.parent == folder and split_in_name(file) and file.is_file()]
     named = [file for file in named if file.suffix.lower() in suffixes or is_pickle(file)]

@@ -13,13 +13,12 @@ from signtok.core.messages import log
 from signtok.core.problems import Problems
 from signtok.core.text_files import noting_guesses, read_text
 from signtok.corpora.copies import DIGITS
-from signtok.corpora.disk import locate, walk
-from signtok.corpora.formats import TABLES
+from signtok.corpora.disk import CORPUS_TABLES, locate, walk
 from signtok.corpora.header import Columns, tidy
 from signtok.corpora.releases import RELEASES
 from signtok.corpora.splits import split_name
 from signtok.corpora.table import read_table
-from signtok.subtitles.read import SUFFIXES as TIMED
+from signtok.subtitles.read import SUBTITLES
 
 JUNK = "junk"  # The class of frames that show none of the shapes.
 _MILLION_HANDS = """
@@ -78,7 +77,7 @@ def is_image_set(path: Path) -> bool:
         if (path / "labels.csv").is_file():
             return True
         files = walk(path)
-        annotated = any(file.suffix.lower() in (*TABLES, *TIMED) for file in files)
+        annotated = any(file.suffix.lower() in (*CORPUS_TABLES, *SUBTITLES) for file in files)
         return not (annotated or any(one.tables(files) for one in RELEASES)) and any(_pictures(path))
     try:
         with noting_guesses(lambda _: None):  # They are named when it is read.

@@ -19,6 +19,7 @@ from signtok.corpora.rows import timed_name
 from signtok.corpora.signing import annotated
 from signtok.corpora.splits import SPLITS, split_name
 from signtok.subtitles.cue import Cue
+from signtok.subtitles.read import ELAN
 from signtok.subtitles.read_elan import ElanFile
 from signtok.subtitles.read_subtitles import read_subtitles
 
@@ -55,7 +56,7 @@ def _tracks(paths: Sequence[Path], source: CorpusSource, problems: Problems) -> 
     document, documents = None, 0
     for path in paths:
         try:
-            if path.suffix.lower() != ".eaf":
+            if path.suffix.lower() != ELAN:
                 cues = read_subtitles(path, source.encoding, problems)
                 _check_speakers(path, cues.values(), problems)
                 yield _Track(path, recordings.namesake(path), cues)

@@ -21,7 +21,6 @@ from signtok.corpora.keypoints.npy import MAX_VALUES
 from signtok.corpora.keypoints.numbered import frame_places
 from signtok.corpora.keypoints.source import Source, block_slices, check_counts
 
-TABLE_BYTES = 256_000_000
 LINE_BYTES = 200_000
 MAX_EXTRAS = 4  # Columns without a name that hold no coordinate.
 _EMPTY = {"", "na", "n/a", "none", "null"}
@@ -51,7 +50,7 @@ def read_wide(path: Path, layout: Layout) -> Source:
 
 def _check_size(path: Path) -> None:
     """Before the text is read, which takes twice its size."""
-    limits.check_bytes(path, TABLE_BYTES, "Split it, or save it with numpy.save.")
+    limits.check_bytes(path, limits.TABLE_BYTES, "Split it, or save it with numpy.save.")
     rows, longest = 0, b""
     with path.open("rb") as file:
         while rows <= limits.POSE_FRAMES and (line := file.readline(LINE_BYTES)):
