@@ -4,7 +4,7 @@ from pathlib import Path
 
 from signtok.core.errors import SigntokError
 
-PLAUSIBLE_FPS = (1, 240)
+MIN_FPS, MAX_FPS = 1, 240
 UNSTATED_FPS = 25.0  # Folders and arrays record no rate.
 FRAME_PIXELS = 8192 * 4352  # 8K, with the rows that codecs pad it by.
 CLIP_SECONDS = 300.0
@@ -28,6 +28,10 @@ def check_bytes(path: Path, most: int, remedy: str, size: int | None = None) -> 
         raise SigntokError(
             f"{path} {verb} {size / 1e6:,.0f} MB, and the limit is {most / 1e6:,.0f} MB. {remedy}"
         )
+
+
+def exceeded(place: object, limit: str, remedy: str) -> SigntokError:
+    return SigntokError(f"{place} is past the limit of {limit}. {remedy}")
 
 
 def check_pixels(path: Path, width: int, height: int) -> None:

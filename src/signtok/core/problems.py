@@ -39,7 +39,7 @@ class Problems(list[Problem]):
 
     def report(self) -> None:
         """Raise the errors; if there are none, show the warnings."""
-        raise_all([str(problem) for problem in _merged(self) if problem.level == "error"])
+        raise_all(_merged(problem for problem in self if problem.level == "error"))
         for problem in self:
             log.warning("%s", problem)
 
@@ -50,13 +50,13 @@ def some_of(names: Sequence[object]) -> str:
     return ", ".join(map(str, names[:MAX_REPEATS])) + (f" and {rest} more" if rest > 0 else "")
 
 
-def _merged(problems: Iterable[Problem]) -> list[Problem]:
+def _merged(errors: Iterable[Problem]) -> list[str]:
     """One cause that hits many rows, such as a missing recording, is said once."""
     alike = defaultdict(list)
-    for problem in problems:
-        alike[problem.level, problem.message].append(problem)
-    shown = []
-    for (level, message), group in alike.items():
-        where = f"{group[0].where}, and {len(group) - 1} more"
-        shown += group if len(group) <= MAX_REPEATS else [Problem(level, where, message)]
+    for error in errors:
+        alike[error.message].append(error)
+    shown = list[str]()
+    for message, group in alike.items():
+        summary = f"{group[0].where}, and {len(group) - 1} more: {message}"
+        shown += map(str, group) if len(group) <= MAX_REPEATS else [summary]
     return shown

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from signtok.core.errors import SigntokError
-from signtok.core.limits import CLIP_SECONDS, PLAUSIBLE_FPS
+from signtok.core.limits import CLIP_SECONDS, MAX_FPS, MIN_FPS
 from signtok.core.records import Clip
 
 END_TOLERANCE = 0.5  # Seconds; annotators often round the last time up.
@@ -50,7 +50,6 @@ def check_order(start: float | None, end: float | None) -> None:
 
 
 def checked_rate(rate: float | None) -> float | None:
-    low, high = PLAUSIBLE_FPS
-    if rate is not None and not low <= rate <= high:
-        raise SigntokError(f"--rate is {rate:g}. Give frames a second, from {low} to {high}.")
+    if rate is not None and not MIN_FPS <= rate <= MAX_FPS:
+        raise SigntokError(f"--rate is {rate:g}. Give frames a second, from {MIN_FPS} to {MAX_FPS}.")
     return rate

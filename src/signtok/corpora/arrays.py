@@ -10,23 +10,23 @@ from signtok.core.errors import SigntokError
 HRNET_POINTS = 133
 
 
-def map_array(path: Path, max_bytes: int = limits.ARRAY_BYTES) -> np.ndarray:
+def map_array(path: Path, max_bytes: int = limits.ARRAY_BYTES, min_ndim: int = 1) -> np.ndarray:
     """Numbers, which are never unpickled."""
     try:
         array = np.lib.format.open_memmap(path, mode="r")
     except Exception as error:  # NumPy's header parser fails in many ways.
         raise SigntokError(f"{path} is not a .npy array of numbers. Write it with numpy.save.") from error
     limits.check_bytes(path, max_bytes, "Save one array for each clip.")
-    if not array.ndim or not array.size or array.dtype.kind not in "fiub":
-        raise _not_steps(path, array)
+    if array.ndim < min_ndim or not array.size or array.dtype.kind not in "fiub":
+        raise SigntokError(
+            f"{path} is {array.dtype} of shape {array.shape}. Save numbers as (steps, values)."
+        )
     return array
 
 
 def open_array(path: Path) -> np.ndarray:
     """(time, ...)."""
-    if (array := map_array(path)).ndim < 2:
-        raise _not_steps(path, array)
-    return array
+    return map_array(path, min_ndim=2)
 
 
 def shape_of(path: Path) -> tuple[int, ...]:
@@ -40,7 +40,3 @@ def shape_of(path: Path) -> tuple[int, ...]:
 def is_hrnet(shape: tuple[int, ...]) -> bool:
     """(frames, 133, 3), or with an axis of people after the frames."""
     return len(shape) in (3, 4) and shape[-2:] == (HRNET_POINTS, 3)
-
-
-def _not_steps(path: Path, array: np.ndarray) -> SigntokError:
-    return SigntokError(f"{path} is {array.dtype} of shape {array.shape}. Save numbers as (steps, values).")

@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from signtok.core.errors import SigntokError
 from signtok.core.files import digest
 from signtok.core.records import Box, Clip
 from signtok.core.stamps import file_stamps
+from signtok.corpora.disk import video_info
 from signtok.store import Store
 
 DIGITS = 16  # Of a hash. Among a million clips, two share these by a chance of one in thirty million.
@@ -109,12 +109,6 @@ def _are_apart(one: Box, other: Box) -> bool:
 
 
 def _box_in_pixels(clip: Clip) -> Box | None:
-    if not (clip.box and max(clip.box) <= 1 and clip.video):
+    if not (clip.box and max(clip.box) <= 1 and clip.video and (info := video_info(clip.video))):
         return clip.box
-    from signtok.media import probe  # Slow to import, and most corpora have no box.
-
-    try:
-        info = probe(Clip(id=clip.id, video=clip.video))
-    except SigntokError:
-        return clip.box  # The fault is reported, with its row, when the video is read.
     return Box(*(side * size for side, size in zip(clip.box, (info.width, info.height) * 2, strict=True)))

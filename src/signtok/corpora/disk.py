@@ -6,12 +6,17 @@ import re
 import unicodedata
 from collections import deque
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
+from signtok.core.errors import SigntokError
 from signtok.core.files import PICTURES
+from signtok.core.records import Clip
 from signtok.corpora.arrays import is_hrnet, shape_of
 from signtok.corpora.keypoints.npy import is_frame
 from signtok.subtitles.read import SUBTITLES
+
+if TYPE_CHECKING:
+    from signtok.media import VideoInfo
 
 Kind = Literal["video", "pose", "features"]
 
@@ -54,9 +59,19 @@ def holds_frame_arrays(folder: Path) -> bool:
     return bool(shapes) and all(map(is_frame, shapes)) and all(re.search(r"\d", name) for name in names)
 
 
+def video_info(path: Path) -> "VideoInfo | None":
+    """None for a faulty file. The fault is reported, with its row, when the video is read."""
+    from signtok.media import probe  # Slow to import.
+
+    try:
+        return probe(Clip(id=str(path), video=path))
+    except SigntokError:
+        return None
+
+
 def walk(root: Path, deepest: int = DEEPEST) -> list[Path]:
     """Files, and folders that are one clip each, nearest first. Links are followed; hidden files are not."""
-    found, seen, waiting = [], set(), deque([(root, 0)])
+    found, seen, waiting = [], set(), deque([(root, 0)] if root.is_dir() else [])
     while waiting:
         folder, depth = waiting.popleft()
         status = folder.stat()

@@ -61,10 +61,9 @@ def _tabled(
     place = source.media or folder
     if not source.media and LABEL_FOLDER.fullmatch(folder.resolve().name):
         place = folder.parent if folder.name == folder.resolve().name else folder.resolve().parent
-    if paths[0].suffix.lower() in JSON and all(
-        is_word_list(rows[0].cells) for rows in tables.values() if rows
-    ):
-        return word_clips(tables, walk(place) if place.is_dir() else [], place, problems)
+    is_json = paths[0].suffix.lower() in JSON
+    if is_json and all(is_word_list(rows[0].cells) for rows in tables.values() if rows):
+        return word_clips(tables, walk(place), place, problems)
     clips, folder = [], source.media or folder
     for path, rows in tables.items():
         # One's own train.csv may be a whole corpus, but a published one is a split.
@@ -75,7 +74,7 @@ def _tabled(
 
 def _with_stem(stem: Path) -> list[Path]:
     """labels stands for labels.train, labels.dev and labels.test."""
-    beside = walk(stem.parent, deepest=0) if stem.parent.is_dir() else []
+    beside = walk(stem.parent, deepest=0)
     files = [file for file in beside if split_in_name(file) and without_split(file) == stem.name]
     if not files:
         raise SigntokError(f"There is no table or folder at {stem}. Correct the path.")

@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -79,36 +80,22 @@ def is_image_set(path: Path) -> bool:
         files = walk(path)
         annotated = any(file.suffix.lower() in (*CORPUS_TABLES, *SUBTITLES) for file in files)
         return not (annotated or any(one.tables(files) for one in RELEASES)) and any(_pictures(path))
-    try:
-        with noting_guesses(lambda _: None):  # They are named when it is read.
-            return path.is_file() and (
-                _is_index(path) or bool(read_table(path, Columns(["image"]), Problems()))
-            )
-    except SigntokError:
-        return False
+    with suppress(SigntokError), noting_guesses(lambda _: None):  # Both are reported when it is read.
+        return path.is_file() and (_is_index(path) or bool(read_table(path, Columns(["image"]), Problems())))
+    return False
 
 
 def _from_table(path: Path, labelled: bool) -> list[HandImage]:
     required = ["image", "label"] if labelled else ["image"]
     rows = read_table(path, Columns(required, ["signer", "split"]))
-    raise_all(
-        [
-            f"{row.origin}: '{name}' is empty. Fill it in, or remove the row."
-            for row in rows
-            for name in required
-            if not row.cells[name]
-        ]
-    )
+    empty = [(row, name) for row in rows for name in required if not row.cells[name]]
+    raise_all([f"{row.origin}: '{name}' is empty. Fill it in, or remove the row." for row, name in empty])
     spellings: dict[str, str] = {}
     for label in dict.fromkeys(tidy(row.cells["label"]) for row in rows if labelled):
         first = spellings.setdefault(unicodedata.normalize("NFKC", label).lower().rstrip("."), label)
         if first != label:  # Some notations do tell shapes apart by case.
-            log.warning(
-                "%s: '%s' and '%s' count as two classes. If they are one, spell them alike.",
-                path,
-                first,
-                label,
-            )
+            message = f"'{first}' and '{label}' count as two classes. If they are one, spell them alike."
+            log.warning("%s: %s", path, message)
     return [
         HandImage(
             str(locate(path.parent, row.cells["image"])),

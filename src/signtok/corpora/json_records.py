@@ -23,23 +23,24 @@ _SPACE = re.compile(r"\s*")
 
 
 def read_records(path: Path, encoding: str | None) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each with its place, such as "entry 3"."""
+    """Each with its origin, such as "labels.json, entry 3"."""
     for number, entry in enumerate(_entries(_documents(path, encoding)), 1):
+        origin = f"{path}, entry {number}"
         instances = entry.get("instances") if isinstance(entry, dict) else None
         if isinstance(instances, list):  # As in WLASL, where they share the entry's gloss.
-            shared = _cells(path, f"entry {number}", {"gloss": entry.get("gloss"), "instances": None})
+            shared = _cells(origin, {"gloss": entry.get("gloss"), "instances": None})
             for count, instance in enumerate(instances, 1):
-                place = f"entry {number} instance {count}"
-                yield place, shared | _cells(path, place, instance)
+                own_origin = f"{origin} instance {count}"
+                yield own_origin, shared | _cells(own_origin, instance)
         else:
-            yield f"entry {number}", _cells(path, f"entry {number}", entry)
+            yield origin, _cells(origin, entry)
 
 
 def _documents(path: Path, encoding: str | None) -> list[Any]:
     limits.check_bytes(path, JSON_BYTES, AS_TABLE)
     text = read_text(path, encoding).rstrip()
     if sum(map(text.count, ",[{")) > JSON_VALUES:
-        raise SigntokError(f"{path} is past the limit of {JSON_VALUES:,} values. {AS_TABLE}")
+        raise limits.exceeded(path, f"{JSON_VALUES:,} values", AS_TABLE)
     documents, at = [], 0
     try:
         while at < len(text):
@@ -68,14 +69,14 @@ def _entries(documents: list[Any]) -> list[Any]:
     return lists[0] if len(lists) == 1 and "instances" not in whole else documents
 
 
-def _cells(path: Path, place: str, record: Any) -> dict[str, str]:
+def _cells(origin: str, record: Any) -> dict[str, str]:
     if not isinstance(record, dict):
         raise SigntokError(
-            f'{path}, {place} is not a record. Write each clip as {{"video": "a.mp4", "text": "Hello."}}.'
+            f'{origin} is not a record. Write each clip as {{"video": "a.mp4", "text": "Hello."}}.'
         )
     cells = {name: _text(value) for name, value in record.items()}
     if re.search("[\0\ud800-\udfff]", "".join([*cells, *cells.values()])):
-        raise SigntokError(f"{path}, {place} holds an escape that is no character. Remove it.")
+        raise SigntokError(f"{origin} holds an escape that is no character. Remove it.")
     return cells
 
 

@@ -78,16 +78,14 @@ def _unpack(content: Any, key: str, store: Store) -> Iterator[Entry]:
     if not isinstance(content, dict | list) or len(content) > limits.ROWS:
         raise ValueError(f"it is not a list or dict of up to {limits.ROWS:,} clips")
     text_size = array_size = 0
-    for number, (name, fields) in enumerate(
-        content.items() if isinstance(content, dict) else enumerate(content)
-    ):
+    items = content.items() if isinstance(content, dict) else enumerate(content)
+    for number, (name, fields) in enumerate(items):
         if not isinstance(fields, dict):
             raise ValueError(f"entry {number + 1} is not a dict of a clip's fields")
         texts = {"name": name if isinstance(name, str) else ""}
         texts |= {field: _text(fields[field]) for field in TEXT_FIELDS if field in fields}
-        array = next(
-            (fields[one].load() for one in ARRAY_FIELDS if isinstance(fields.get(one), PickledArray)), None
-        )
+        arrays = [fields[one] for one in ARRAY_FIELDS if isinstance(fields.get(one), PickledArray)]
+        array = arrays[0].load() if arrays else None
         # A small pickle can use one value many times.
         text_size += sum(map(len, texts.values()))
         array_size += 0 if array is None else array.nbytes
@@ -113,6 +111,4 @@ def _text(value: Any) -> str:
         raise ValueError("a name, sentence or gloss is not text")
     if len(words) > MAX_TEXT_LENGTH or sum(len(str(word)) for word in words) > MAX_TEXT_LENGTH:
         raise ValueError(f"a name, sentence or gloss is past the limit of {MAX_TEXT_LENGTH:,} characters")
-    return (
-        " ".join(map(str, words)).encode().decode()
-    )  # Fails on halves of characters, which cannot be saved.
+    return " ".join(map(str, words)).encode().decode()  # Refuses lone surrogates, which cannot be saved.

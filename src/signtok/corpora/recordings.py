@@ -21,10 +21,10 @@ class Recordings:
 
     def __init__(self, source: CorpusSource, problems: Problems) -> None:
         self.media, self.problems, folder = source.media, problems, source.media or source.path
-        self.named = (
-            source.media if source.media and not source.path.is_dir() and _is_one(source.media) else None
-        )
         self.index = Index(walk(folder) if folder.is_dir() else walk(folder.parent, deepest=0))
+        # --media may be one recording: a file, or a folder of frames, which holds no other recordings.
+        is_one = not (source.path.is_dir() or (folder.is_dir() and self.index.by_stem))
+        self.named = source.media if is_one else None
         self.shown = set[str]()  # Tiers whose pairing the user has seen.
 
     def namesake(self, path: Path) -> Path | None:
@@ -98,8 +98,3 @@ def _unpaired(document: ElanFile, tier: str, links: Sequence[Link]) -> SigntokEr
         f"{document.path} does not show which video has the signer of tier '{tier}'. "
         f"Say it with {choices}, or name one signer's file or folder with --media."
     )
-
-
-def _is_one(media: Path) -> bool:
-    """A recording, as against a folder of them."""
-    return not media.is_dir() or not Index(walk(media)).by_stem

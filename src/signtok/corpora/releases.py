@@ -12,7 +12,7 @@ from signtok.corpora.header import Columns
 from signtok.corpora.pickles import read_entries
 from signtok.corpora.signing import Wanted, annotated
 from signtok.corpora.splits import split_in_name, split_name, split_order
-from signtok.corpora.table import read_table
+from signtok.corpora.table import Row, read_table
 
 
 @dataclass(frozen=True)
@@ -58,36 +58,32 @@ def _how2sign(table: Path, encoding: str | None, problems: Problems) -> Iterator
 
 def _csl_daily(table: Path, encoding: str | None, problems: Problems) -> Iterator[Wanted]:
     rows = read_table(table, Columns(["name", "split"]), problems, encoding=encoding, quoted=False)
-    labels = _csl_labels(table.parent, encoding, problems)
+    labels = {row.cells["name"]: row for row in _csl_labels(table.parent, encoding, problems)}
     splits = {row.cells["name"]: split_name(row.cells["split"]) for row in rows}
     for names, lack in (splits.keys() - labels.keys(), "sentence"), (labels.keys() - splits.keys(), "split"):
         if names:
             problems.warn(
                 str(table), f"{len(names)} clips have no {lack} and are left out, such as {min(names)}."
             )
-    for name, (origin, characters, gloss) in labels.items():
+    for name, row in labels.items():
         if name in splits:
             signer = name.partition("_")[2].partition("_")[0]
-            text = "".join(characters.split())
-            clip = annotated(origin, splits[name] or None, id=name, text=text, signer=signer, gloss=gloss)
+            text, gloss = "".join(row.cells["char"].split()), row.cells["gloss"]
+            clip = annotated(row.origin, splits[name] or None, id=name, text=text, signer=signer, gloss=gloss)
             yield Wanted(clip, f"frames_512x512/{name}")
 
 
-def _csl_labels(folder: Path, encoding: str | None, problems: Problems) -> dict[str, tuple[str, str, str]]:
-    """By name: the origin, the characters and the glosses."""
+def _csl_labels(folder: Path, encoding: str | None, problems: Problems) -> list[Row]:
+    """With the columns name, char and gloss."""
     if (folder / "video_map.txt").is_file():
         columns = Columns(["name", "char", "gloss"])
-        rows = read_table(folder / "video_map.txt", columns, problems, encoding=encoding, quoted=False)
-        return {row.cells["name"]: (row.origin, row.cells["char"], row.cells["gloss"]) for row in rows}
+        return read_table(folder / "video_map.txt", columns, problems, encoding=encoding, quoted=False)
     if (pickled := folder / "csl2020ct_v2.pkl").is_file():
-        return {
-            fields["name"]: (
-                f"{pickled}, entry {number}",
-                fields.get("label_char", ""),
-                fields.get("label_gloss", ""),
-            )
-            for number, (fields, _, _) in enumerate(read_entries(pickled), 1)
-        }
+        keys = {"name": "name", "char": "label_char", "gloss": "label_gloss"}
+        return [
+            Row(f"{pickled}, entry {number}", {name: entry.fields.get(key, "") for name, key in keys.items()})
+            for number, entry in enumerate(read_entries(pickled), 1)
+        ]
     raise SigntokError(f"{folder} has neither video_map.txt nor csl2020ct_v2.pkl. Copy one from the release.")
 
 

@@ -55,9 +55,8 @@ def table_clips(
     clips, repeats = [], Counter[str]()
     for row in rows:
         with problems.at(row.origin):
-            clips.append(
-                _clip(_from_multimodalhugs(row, folder) if is_foreign else row, repeats, folder, split)
-            )
+            own = _from_multimodalhugs(row, folder) if is_foreign else row
+            clips.append(_clip(own, repeats, folder, split))
     return clips
 
 
@@ -92,10 +91,8 @@ def _from_multimodalhugs(row: Row, folder: Path) -> Row:
 
 def _clip(row: Row, repeats: Counter[str], folder: Path, split: str | None) -> Clip:
     cells = {name: tidy(cell) for name, cell in row.cells.items()}
-    start, end = parse_range(
-        unicodedata.normalize("NFKC", cells.get("start", "")),
-        unicodedata.normalize("NFKC", cells.get("end", "")),
-    )
+    first, last = (unicodedata.normalize("NFKC", cells.get(name, "")) for name in ("start", "end"))
+    start, end = parse_range(first, last)
     box = Box.parse(cells["box"]) if cells.get("box") else None
     files = {name: row.cells[name].replace("\\", "/") for name in KINDS if row.cells.get(name)}
     video, pose, features = (locate(folder, files[name]) if name in files else None for name in KINDS)

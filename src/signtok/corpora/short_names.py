@@ -18,7 +18,7 @@ def with_files_found(clips: Sequence[Clip], folder: Path, place: Path) -> list[C
     columns = [kind for kind in KINDS if any(getattr(clip, kind) for clip in clips)]
     for column in columns:
         if names := _short_names(clips, column, folder):
-            index = index or Index(walk(place) if place.is_dir() else [])
+            index = index or Index(walk(place))
             found = {at: _find(index, clips[at], name) for at, name in names.items()}
             # As in a release, a lone column gets the kind of signing that most clips have.
             counts = Counter(kind for files, _ in found.values() for kind in files)

@@ -49,7 +49,7 @@ class Index:
 
     def find(self, name: str, least_parts: int = 1) -> dict[Kind, list[Path]]:
         """For each kind, the files whose paths end most like `name`."""
-        parts, best = _parts(name), dict[Kind, tuple[int, list[Path]]]()
+        parts, matches = _parts(name), dict[Kind, dict[int, list[Path]]]()
         if parts[-1] not in self.by_stem:  # AUTSL's files end in _color, and OpenASL's have % for a colon.
             spellings = [*(parts[-1] + end for end in ("_color", "_rgb")), parts[-1].replace(":", "%")]
             parts[-1] = next((one for one in spellings if one in self.by_stem), parts[-1])
@@ -57,12 +57,8 @@ class Index:
             pairs = zip(reversed(parts), reversed(_parts(file.as_posix())), strict=False)
             shared = next((at for at, (ours, theirs) in enumerate(pairs) if ours != theirs), len(parts))
             if shared >= min(least_parts, len(parts)):
-                kind = kind_of(file)
-                most, files = best.get(kind, (0, []))
-                best[kind] = (
-                    (most, [*files, file]) if shared == most else max((most, files), (shared, [file]))
-                )
-        return {kind: files for kind, (_, files) in best.items()}
+                matches.setdefault(kind_of(file), {}).setdefault(shared, []).append(file)
+        return {kind: by_shared[max(by_shared)] for kind, by_shared in matches.items()}
 
 
 def only(files: Sequence[Path]) -> Path:

@@ -45,12 +45,8 @@ def select_split(clips: Sequence[Clip], split: str, corpus: object) -> list[Clip
     if split == "all" or not names:
         return list(clips)
     if split not in names:
-        raise SigntokError(
-            f"{corpus} has no '{split}' clips, only: {', '.join(names)}. "
-            + (
-                "Correct its 'split' column."
-                if split == "train"
-                else "Name one of those, or 'all', with --split."
-            )
-        )
+        remedy = "Name one of those, or 'all', with --split."
+        if split == "train":
+            remedy = "Correct its 'split' column."
+        raise SigntokError(f"{corpus} has no '{split}' clips, only: {', '.join(names)}. {remedy}")
     return [clip for clip in clips if clip.split == split]

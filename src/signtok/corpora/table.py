@@ -129,39 +129,31 @@ def _rows(place: str, records: Records, columns: Columns, problems: Problems) ->
 def _without_error_cells(rows: Sequence[Row], columns: Columns, problems: Problems) -> Iterator[Row]:
     read = {*columns.required, *columns.known}
     for row in rows:
-        if name := next(
-            (name for name, cell in row.cells.items() if cell in ERROR_CELLS and name in read), None
-        ):
-            problems.error(
-                row.origin, f"'{name}' is {row.cells[name]}, a spreadsheet's error. Mend the cell's formula."
-            )
+        if broken := [name for name, cell in row.cells.items() if cell in ERROR_CELLS and name in read]:
+            name, cell = broken[0], row.cells[broken[0]]
+            problems.error(row.origin, f"'{name}' is {cell}, a spreadsheet's error. Mend the cell's formula.")
         else:
             yield row
 
 
 def _check_size(place: object, rows: int, columns: int) -> None:
     if rows > limits.ROWS or columns > limits.COLUMNS or rows * columns > limits.CELLS:
-        raise SigntokError(
-            f"{place} is past the limit of {limits.ROWS:,} rows, {limits.COLUMNS:,} columns "
-            f"or {limits.CELLS:,} cells. {SMALLER}"
-        )
+        limit = f"{limits.ROWS:,} rows, {limits.COLUMNS:,} columns or {limits.CELLS:,} cells"
+        raise limits.exceeded(place, limit, SMALLER)
 
 
 def _json_rows(path: Path, columns: Columns, encoding: str | None) -> list[Row]:
     """Its columns are the keys of all its records."""
     records, every_key = [], dict[str, str]()
-    for place, cells in read_records(path, encoding):
-        records.append((place, cells))
+    for origin, cells in read_records(path, encoding):
+        records.append((origin, cells))
         every_key |= cells
         _check_size(path, len(records), len(every_key))
     keys = list(every_key)
     chosen = {name: None if at is None else keys[at] for name, at in columns.positions(path, keys).items()}
     return [
-        Row(
-            f"{path}, {place}",
-            {name: cells.get(key, "").strip() if key else "" for name, key in chosen.items()},
-        )
-        for place, cells in records
+        Row(origin, {name: cells.get(key, "").strip() if key else "" for name, key in chosen.items()})
+        for origin, cells in records
     ]
 
 

@@ -215,9 +215,8 @@ class _Machine:
             case "python 2 text":
                 stack.append(self._read(number).decode("latin-1"))
             case "global":
-                stack.append(
-                    _allowed(*([self._line(), self._line()] if code == pickle.GLOBAL else self._take(2)))
-                )
+                module, name = (self._line(), self._line()) if code == pickle.GLOBAL else self._take(2)
+                stack.append(_allowed(module, name))
             case "reduce":
                 function, arguments = self._take(2)
                 stack.append(_BUILDERS[function.name](*arguments))
@@ -295,9 +294,8 @@ def _array(content: Any, dtype: _Dtype, shape: Any, order: Any) -> PickledArray:
         if dtype.code not in {*_STORAGES.values(), "u2", "u4", "u8"}:
             raise ValueError("an array that does not hold numbers")
         known = np.dtype((">" if dtype.order == ">" else "<") + dtype.code)
-        return np.frombuffer(_content(content), known).reshape(
-            _whole(shape), order="F" if order == "F" else "C"
-        )
+        values = np.frombuffer(_content(content), known)
+        return values.reshape(_whole(shape), order="F" if order == "F" else "C")
 
     return PickledArray(build)
 

@@ -14,7 +14,7 @@ from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems
 from signtok.core.records import Box, Clip
 from signtok.core.timing import parse_range
-from signtok.corpora.disk import KINDS
+from signtok.corpora.disk import KINDS, video_info
 from signtok.corpora.rows import timed_name
 from signtok.corpora.signing import Index, Wanted, annotated, with_signing
 from signtok.corpora.splits import split_in_name, split_name
@@ -36,28 +36,23 @@ class Label(NamedTuple):
 def is_word_list(cells: Mapping[str, str]) -> bool:
     """Others have such keys too, but name their files as signtok's own tables do."""
     is_msasl = {"text", "start_time", "end_time", "signer_id"} <= cells.keys()
-    return (is_msasl and "fps" in cells) or (
-        (is_msasl or _is_wlasl(cells)) and cells.keys().isdisjoint(KINDS)
-    )
+    names_no_file = cells.keys().isdisjoint(KINDS)
+    return (is_msasl and "fps" in cells) or ((is_msasl or _is_wlasl(cells)) and names_no_file)
 
 
 def word_clips(
     tables: Mapping[Path, Sequence[Row]], files: Sequence[Path], place: Path, problems: Problems
 ) -> list[Clip]:
     """`files` are those of `place`."""
+    rows = [(row, split_in_name(table)) for table in tables for row in tables[table]]
     labels, addresses = [], defaultdict(set)
-    for row in (row for rows in tables.values() for row in rows):
+    for row, _ in rows:
         addresses[row.cells.get("file")].add(_youtube_id(row.cells))
-    for table, rows in tables.items():
-        for row in rows:
-            with problems.at(row.origin):
-                if _is_wlasl(row.cells):
-                    labels.append(_wlasl(row))
-                else:
-                    labels.append(
-                        _msasl(row, split_in_name(table), len(addresses[row.cells.get("file")]) == 1)
-                    )
-    index, look = Index(files), cache(_look)
+    for row, split in rows:
+        title_is_unique = len(addresses[row.cells.get("file")]) == 1
+        with problems.at(row.origin):
+            labels.append(_wlasl(row) if _is_wlasl(row.cells) else _msasl(row, split, title_is_unique))
+    index, look = Index(files), cache(video_info)
     names = [next(filter(index.find, filter(None, [one.cut_name, *one.raw_names])), "") for one in labels]
     wanted = [Wanted(one.clip, name, name) for one, name in zip(labels, names, strict=True)]
     clips = with_signing(wanted, files, place)
@@ -74,9 +69,8 @@ def _is_wlasl(cells: Mapping[str, str]) -> bool:
 def _wlasl(row: Row) -> Label:
     """Frames count from 1, and -1 is an open end. The box is in pixels of a size that is not stated."""
     cells = row.cells
-    first, last, fps = (
-        _number(cells, *one) for one in (("frame_start", 1), ("frame_end", -1), ("fps", WLASL_FPS))
-    )
+    first, last = _number(cells, "frame_start", 1), _number(cells, "frame_end", -1)
+    fps = _number(cells, "fps", WLASL_FPS)
     if fps <= 0:
         raise SigntokError(f"'fps' is {fps:g}. Write the frames a second.")
     start, end = max(first - 1, 0) / fps or None, last / fps if last > 0 else None
@@ -121,14 +115,6 @@ def _cut_once(
         is_cropped = bool(reshaped) if label.shape else is_cut
     clip = replace(clip, box=None) if is_cropped else clip
     return replace(clip, start=None, end=None) if is_cut else clip
-
-
-def _look(video: Path) -> "VideoInfo | None":
-    from signtok.media import probe  # Slow to import.
-
-    with suppress(SigntokError):  # It is reported when the video is needed.
-        return probe(Clip(id=str(video), video=video))
-    return None
 
 
 def _youtube_id(cells: Mapping[str, str]) -> str | None:

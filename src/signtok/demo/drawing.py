@@ -29,9 +29,7 @@ def perform(signs: Sequence[Sign], rng: np.random.Generator) -> Iterator[np.ndar
     """RGB frames (HEIGHT, WIDTH, 3)."""
     skin = np.array(SKINS[rng.integers(len(SKINS))]) * rng.uniform(0.92, 1.05)
     shade = np.linspace(1.0, 0.75, HEIGHT)[:, None, None]
-    wall = np.broadcast_to(shade * rng.uniform((40, 70, 90), (110, 150, 190)), (HEIGHT, WIDTH, 3)).astype(
-        np.uint8, order="C"
-    )
+    wall = (shade * rng.uniform((40, 70, 90), (110, 150, 190))).astype(np.uint8).repeat(WIDTH, axis=1)
     size, home = rng.uniform(50, 62), rng.uniform((112, 160), (144, 176))
     last = None
     for sign in signs:

@@ -13,7 +13,7 @@ import av
 import numpy as np
 
 from signtok.core.errors import SigntokError
-from signtok.core.limits import PLAUSIBLE_FPS, UNSTATED_FPS, check_pixels
+from signtok.core.limits import MAX_FPS, MIN_FPS, UNSTATED_FPS, check_pixels
 from signtok.core.stamps import change_stamp
 from signtok.core.timing import parse_time
 from signtok.media.clock import Clock
@@ -61,7 +61,7 @@ def _timeline(path: Path, rate: float | None, _stamp: str) -> Timeline:
         check_pixels(path, *display.size)
 
         fps = 1 / clock.tick if clock.counts else float(stream.average_rate or 0)
-        has_rate = PLAUSIBLE_FPS[0] <= fps <= PLAUSIBLE_FPS[1]
+        has_rate = MIN_FPS <= fps <= MAX_FPS
         zero = 0.0 if clock.counts else _zero(stream, fps if has_rate else UNSTATED_FPS)
         if format_of(stream) == "mov" and stream.frames and stream.duration and has_rate and not rate:
             # Its index says enough, so a large file need not be read.
@@ -78,7 +78,7 @@ def _timeline(path: Path, rate: float | None, _stamp: str) -> Timeline:
     found, times, end = _scan(path, rate, zero)
     if not has_rate:  # Browsers record WebM with the clock's 1000 ticks a second as its rate.
         span = np.ptp(times)
-        fps = float(np.clip((len(times) - 1) / span if span else UNSTATED_FPS, *PLAUSIBLE_FPS))
+        fps = float(np.clip((len(times) - 1) / span if span else UNSTATED_FPS, MIN_FPS, MAX_FPS))
     if end < 0.9 * promised - 0.2:  # A download may have its full size, and still end in zeros.
         raise unreadable(path, f"it stops at {end:.1f} s of {promised:.1f} s")
     if end > 2 * stated + 60:  # One frame would be shown for ever.

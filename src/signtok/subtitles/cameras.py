@@ -35,9 +35,8 @@ def shows_another(document: ElanFile, tier: str, link: Link) -> bool:
     names, signer = [_words(PurePosixPath(link.name).stem), ()], _words(document.participants[tier])
     codes = _codes(document, tier)
     own = {signer, *(code for code, _ in codes)}
-    others = set(map(_words, document.participants.values())).union(
-        *(alternatives for _, alternatives in codes)
-    )
+    others = set(map(_words, document.participants.values()))
+    others.update(*(alternatives for _, alternatives in codes))
     return any(_named(other, own, names) for other in others - own)
 
 

@@ -24,10 +24,8 @@ class ElanFile:
         root = read_xml(path, "Save it again from ELAN.")
         tiers, media = root.findall("TIER"), root.findall("HEADER/MEDIA_DESCRIPTOR")
         if len(tiers) > MAX_TIERS or len(media) > MAX_LINKS:
-            raise SigntokError(
-                f"{path} is past the limit of {MAX_TIERS:,} tiers and {MAX_LINKS} linked files. "
-                "Save a copy with only those that are needed."
-            )
+            limit = f"{MAX_TIERS:,} tiers and {MAX_LINKS} linked files"
+            raise limits.exceeded(path, limit, "Save a copy with only those that are needed.")
         self.path = path
         self.slots = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE") for slot in root.iter("TIME_SLOT")}
         self.annotations = {one.get("ANNOTATION_ID"): one for one in root.iterfind("TIER/ANNOTATION/*")}

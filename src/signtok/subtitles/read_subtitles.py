@@ -16,6 +16,7 @@ from signtok.subtitles.rolling import Caption, unrolled
 MAX_LINES = 1_000_000
 MAX_CUES = 250_000
 MAX_CUE_LENGTH = 100_000  # Bytes, with any notes after it.
+SPLIT_IT = "Split it, with its video."
 
 _TIMES = re.compile(r"(-?\d+:[\d:.,]+)\s*-->\s*(\S+).*")
 _BROKEN_TIMES = re.compile(
@@ -52,7 +53,7 @@ def _captions(path: Path, encoding: str | None, problems: Problems) -> list[Capt
     is_vtt = path.suffix.lower() == ".vtt" or lines[0].startswith("WEBVTT")
     timed = (at for at, line in enumerate(lines) if _TIMES.fullmatch(line) or _BROKEN_TIMES.match(line))
     if len(starts := list(islice(timed, MAX_CUES + 1))) > MAX_CUES:
-        raise _past_limit(path, f"{MAX_CUES:,} cues")
+        raise limits.exceeded(path, f"{MAX_CUES:,} cues", SPLIT_IT)
     if not starts:
         raise SigntokError(f"{path} holds no cues. Each needs a line such as 00:00:01,500 --> 00:00:03,000.")
     captions = []
@@ -60,28 +61,20 @@ def _captions(path: Path, encoding: str | None, problems: Problems) -> list[Capt
         body = "\n".join(["", *lines[at + 1 : following]])
         if following:
             body = (_VTT_NEXT_NAME if is_vtt else _SRT_NEXT_NUMBER).sub("", body)
-        try:
+        with problems.at(f"{path}, line {at + 1}"):
             captions.append(Caption(number, at + 1, *_times(lines[at]), _rows(body, is_vtt)))
-        except SigntokError as error:
-            problems.error(f"{path}, line {at + 1}", error)
     return sorted(captions, key=lambda caption: (caption.start, caption.end))
 
 
 def _check_size(path: Path) -> None:
     """On the bytes, because the text and its lines take several times their memory."""
-    limits.check_bytes(path, limits.ANNOTATION_BYTES, "Split it, with its video.")
+    limits.check_bytes(path, limits.ANNOTATION_BYTES, SPLIT_IT)
     content = path.read_bytes()
     if max(map(content.count, (b"\n", b"\r"))) > MAX_LINES:
-        raise _past_limit(path, f"{MAX_LINES:,} lines")
+        raise limits.exceeded(path, f"{MAX_LINES:,} lines", SPLIT_IT)
     ends = range(MAX_CUE_LENGTH, len(content), MAX_CUE_LENGTH)
     if any(content.find(b">", end - MAX_CUE_LENGTH, end) < 0 for end in ends):
-        raise SigntokError(
-            f"{path} is past the limit of {MAX_CUE_LENGTH:,} bytes without a cue's -->. Shorten it."
-        )
-
-
-def _past_limit(path: Path, limit: str) -> SigntokError:
-    return SigntokError(f"{path} is past the limit of {limit}. Split it, with its video.")
+        raise limits.exceeded(path, f"{MAX_CUE_LENGTH:,} bytes without a cue's -->", "Shorten it.")
 
 
 def _times(line: str) -> tuple[float, float]:

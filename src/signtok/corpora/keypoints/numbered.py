@@ -19,7 +19,7 @@ def frame_files(folder: Path, ending: str) -> dict[int, str]:
                     f"{folder / name} has no frame number of its own. Keep each video's files in one folder."
                 )
             if len(files) > limits.POSE_FRAMES:
-                raise SigntokError(f"{folder} is past the limit of {limits.POSE_FRAMES:,} frames. Split it.")
+                raise limits.exceeded(folder, f"{limits.POSE_FRAMES:,} frames", "Split it.")
     return dict(sorted(files.items()))
 
 

@@ -56,15 +56,10 @@ def _check_size(path: Path) -> None:
         while rows <= limits.POSE_FRAMES and (line := file.readline(LINE_BYTES)):
             rows, longest = rows + 1, max(longest, line, key=len)
     width = 1 + max(map(longest.count, b",;\t "))
-    if (
-        len(longest) == LINE_BYTES
-        or width > MAX_VALUES
-        or rows > min(limits.POSE_FRAMES, limits.CELLS / width)
-    ):
-        raise SigntokError(
-            f"{path} is past the limit of {limits.POSE_FRAMES:,} rows, {MAX_VALUES:,} columns or "
-            f"{limits.CELLS:,} cells. Give each frame a row, and each clip a table."
-        )
+    max_rows = min(limits.POSE_FRAMES, limits.CELLS / width)
+    if len(longest) == LINE_BYTES or width > MAX_VALUES or rows > max_rows:
+        limit = f"{limits.POSE_FRAMES:,} rows, {MAX_VALUES:,} columns or {limits.CELLS:,} cells"
+        raise limits.exceeded(path, limit, "Give each frame a row, and each clip a table.")
 
 
 def _read(path: Path) -> tuple[list[str], np.ndarray, dict[int, tuple[int, str]]]:
@@ -140,20 +135,15 @@ def _columns(
         if not layout.order and None not in (order := dict.fromkeys(part_of(names[at]) for at in kept)):
             layout = replace(layout, order=tuple(filter(None, order)))
     else:
-        kept = _without_counters(
-            sample, [at for at in range(sample.shape[1]) if not _is_label(at, sample, texts)]
-        )
+        # A column of numbers with one word in it is damaged, and is kept so that its row is reported.
+        labels = {column for column in texts if np.isnan(sample[:, column]).all()}
+        kept = _without_counters(sample, [at for at in range(sample.shape[1]) if at not in labels])
     if not kept:
         raise SigntokError(
             f"{path} has no columns of keypoints. Give each frame a row, with columns such as x0,y0,z0,x1."
         )
     columns = find_columns(sample[:, kept], channels, layout, path)
     return np.where(columns == ABSENT, ABSENT, np.array(kept)[columns])
-
-
-def _is_label(column: int, sample: np.ndarray, texts: dict[int, tuple[int, str]]) -> bool:
-    """A column of numbers with a word in it is damaged, and stays, so that its row is named."""
-    return column in texts and bool(np.isnan(sample[:, column]).all())
 
 
 def _without_counters(sample: np.ndarray, kept: list[int]) -> list[int]:
@@ -164,9 +154,8 @@ def _without_counters(sample: np.ndarray, kept: list[int]) -> list[int]:
         with np.errstate(all="ignore"):
             steps = np.diff(values)
         is_steady = (steps > 0).all() or ((steps >= 0).all() and (values == values.round()).all())
-        return bool(
-            is_steady and (values.any() or sample[:, beside].any())
-        )  # Two of zeros are a missing point.
+        # Two columns of zeros are a missing point.
+        return bool(is_steady and (values.any() or sample[:, beside].any()))
 
     left = kept
     while len(left) > max(len(kept) - MAX_EXTRAS, 1) and not is_usual_width(len(left)):
