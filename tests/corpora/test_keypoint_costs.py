@@ -13,7 +13,7 @@ from signtok import SigntokError
 from signtok.core import stamps
 from signtok.core.records import Clip
 from signtok.corpora import read_corpus, unpickle
-from signtok.corpora.keypoints import figures, source
+from signtok.corpora.keypoints import skeletons, source
 from signtok.corpora.poses import read_pose
 
 
@@ -29,9 +29,9 @@ def test_each_recording_is_read_once_in_any_order_of_its_clips(tmp_path, monkeyp
         for at in range(3)
         for number in range(6)
     ]
-    opened, read_npy = [], figures.read_npy
+    opened, read_npy = [], skeletons.read_npy
     monkeypatch.setattr(
-        figures, "read_npy", lambda path, layout: opened.append(path) or read_npy(path, layout)
+        skeletons, "read_npy", lambda path, layout: opened.append(path) or read_npy(path, layout)
     )
     assert signtok.tokenize_corpus(write_table(tmp_path / "c.csv", rows))["tokens"] == 18 * 25
     assert len(opened) == 6
@@ -95,7 +95,7 @@ def test_what_is_past_a_limit_is_refused(tmp_path, name):
 
 
 def test_tiny_objects_are_limited_and_sentences_are_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(unpickle, "MAX_EFFORT", 5000)
+    monkeypatch.setattr(unpickle, "MAX_COST", 5000)
     with pytest.raises(SigntokError, match="limit for small objects"):
         read_corpus(write_pickle(tmp_path / "a.dev", [{} for _ in range(2000)]))
     entries = [{"name": f"clip-{at:040}", "text": f"{at} " + "word " * 20} for at in range(2000)]

@@ -12,7 +12,7 @@ from signtok import SigntokError
 from signtok.cli.check import Reading
 from signtok.corpora import CorpusSource, read_corpus
 from signtok.corpora.images import read_images
-from signtok.corpora.json_records import JSON_BYTES, JSON_VALUES
+from signtok.corpora.json_records import MAX_JSON_BYTES, MAX_JSON_VALUES
 from signtok.media import write_video
 
 URL = "https://www.youtube.com/watch?v=abcdefghijk"
@@ -158,10 +158,10 @@ def test_json_records(tmp_path, content):
 
 
 def test_json_past_the_limits_or_broken(tmp_path):
-    os.truncate(write(tmp_path / "large.json", "[]"), JSON_BYTES + 1)
+    os.truncate(write(tmp_path / "large.json", "[]"), MAX_JSON_BYTES + 1)
     cases = {
         tmp_path / "large.json": "limit is 32 MB",
-        write(tmp_path / "many.json", "[" + "0," * JSON_VALUES + "0]"): "1,000,000 values",
+        write(tmp_path / "many.json", "[" + "0," * MAX_JSON_VALUES + "0]"): "1,000,000 values",
         write(tmp_path / "deep.json", "[" * 500_000): "nested past the limit",
         write(tmp_path / "cut.json", '[\n{"text": "a"'): "line 2: not valid JSON",
         write(tmp_path / "half.json", '[{"text": "\\ud800"}]'): "entry 1 holds an escape",

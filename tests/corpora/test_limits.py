@@ -49,8 +49,8 @@ def test_what_is_too_large_is_refused_under_a_cap_on_memory(tmp_path):
     with zipfile.ZipFile(
         write_workbook(tmp_path / "a.xlsx", a=[["text"]]), "a", zipfile.ZIP_DEFLATED, compresslevel=1
     ) as book:
-        book.writestr("xl/worksheets/sheet2.xml", bytes(limits.WORKBOOK_BYTES))
-    os.truncate(write(tmp_path / "large.csv", "text\n"), limits.TABLE_BYTES + 1)
+        book.writestr("xl/worksheets/sheet2.xml", bytes(limits.MAX_WORKBOOK_BYTES))
+    os.truncate(write(tmp_path / "large.csv", "text\n"), limits.MAX_TABLE_BYTES + 1)
     long_video = write_timed_video(tmp_path / "long.mp4", numbered_frames(3), [0, 200, 400])
     y4m = write(tmp_path / "wide.y4m", b"YUV4MPEG2 W16000 H8000 F25:1 C420\nFRAME\n")
     far_apart = write_openpose(tmp_path / "openpose", {0: [openpose_person()], 10**11: []})
@@ -79,9 +79,9 @@ def test_what_is_too_large_is_refused_under_a_cap_on_memory(tmp_path):
 @pytest.mark.parametrize(
     ("limit", "content"),
     [
-        ("PICKLE_BYTES", [{"name": "a", "text": "a", "sign": np.zeros((500, 500))}]),
-        ("PICKLE_BYTES", [{"name": "a", "text": "a", "sign": np.eye(40)}] * 100),
-        ("PICKLE_MEMORY", [{} for _ in range(5000)]),
+        ("MAX_PICKLE_BYTES", [{"name": "a", "text": "a", "sign": np.zeros((500, 500))}]),
+        ("MAX_PICKLE_BYTES", [{"name": "a", "text": "a", "sign": np.eye(40)}] * 100),
+        ("MAX_PICKLE_MEMORY", [{} for _ in range(5000)]),
     ],
     ids=["unpacked size", "one array many times", "many objects"],
 )

@@ -11,7 +11,7 @@ from signtok.core.timing import checked_rate
 
 @dataclass(frozen=True)
 class CorpusSource:
-    """A path, with the answers that some corpora need. It is no path-like, so `Path()` cannot lose them."""
+    """A path, with the options that some corpora need. It is no path-like, so `Path()` cannot lose them."""
 
     path: Path
     tier: str | Sequence[str] | None = None  # The ELAN tiers with the sentences.

@@ -1,9 +1,9 @@
-"""Faults that a user can mend."""
+"""Errors that a user can fix."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-SHOWN_PROBLEMS = 20
+MAX_SHOWN_PROBLEMS = 20
 
 
 class SigntokError(Exception):
@@ -11,13 +11,13 @@ class SigntokError(Exception):
 
 
 def raise_all(problems: Sequence[str]) -> None:
-    """Report several problems in one message, so that one pass can mend them."""
+    """Report several problems in one message, so that they can be fixed in one pass."""
     if len(problems) == 1:
         raise SigntokError(problems[0])
     if problems:
-        lines = [f"{len(problems)} problems:", *problems[:SHOWN_PROBLEMS]]
-        if len(problems) > SHOWN_PROBLEMS:
-            lines.append(f"... and {len(problems) - SHOWN_PROBLEMS} more.")
+        lines = [f"{len(problems)} problems:", *problems[:MAX_SHOWN_PROBLEMS]]
+        if len(problems) > MAX_SHOWN_PROBLEMS:
+            lines.append(f"... and {len(problems) - MAX_SHOWN_PROBLEMS} more.")
         raise SigntokError("\n  ".join(lines))
 
 

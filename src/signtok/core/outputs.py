@@ -12,7 +12,7 @@ from pathlib import Path
 
 from signtok.core.errors import SigntokError, raise_all
 
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 INCOMING = "signtok-incoming"  # Within a folder, the new files that have yet to take their places.
 RETRY_SECONDS = (0.01, 0.03, 0.1, 0.3, 1.0)
 
@@ -20,13 +20,14 @@ RETRY_SECONDS = (0.01, 0.03, 0.1, 0.3, 1.0)
 def check_outputs(paths: Iterable[Path], inputs: Iterable[str | Path | None], overwrite: bool) -> None:
     """Before long work: refuse what would cost the user a file. A folder in `inputs` stands for its files."""
     paths = list(paths)
-    problems = [fault for folder in dict.fromkeys(path.parent for path in paths) if (fault := _fault(folder))]
+    folders = dict.fromkeys(path.parent for path in paths)
+    problems = [reason for folder in folders if (reason := _why_unwritable(folder))]
     existing = [path for path in paths if os.path.lexists(path)]
-    read = {mark for one in inputs if one for mark in _marks(Path(one))} if existing else set()
+    read = {identity for one in inputs if one for identity in _identities(Path(one))} if existing else set()
     for path in existing:
         if path.exists() and not path.is_file():
             problems.append(f"{path} is a folder or a device, not a file. Give the output another name.")
-        elif not read.isdisjoint([*_marks(path), *_marks(path.parent)]):
+        elif not read.isdisjoint([*_identities(path), *_identities(path.parent)]):
             problems.append(f"{path} is one of the inputs, and would be lost. Give the output another name.")
         elif not overwrite:
             problems.append(_exists(path))
@@ -50,7 +51,7 @@ def atomic_write(path: Path, *, overwrite: bool = False, sync: bool = True) -> I
                 _sync(scratch)
         _move(scratch, path)
     except OSError as error:
-        if error.errno not in NO_ROOM:
+        if error.errno not in DISK_FULL:
             raise
         # Still an OSError: it must stop a batch, which goes on past one clip's SigntokError.
         reason = "The disk is full. All that was saved is kept, and the same command goes on from there"
@@ -67,7 +68,7 @@ def write_json(path: Path, value: object, *, overwrite: bool = False, sync: bool
 
 @contextmanager
 def atomic_files(folder: Path, marker: str, scratch: Path) -> Iterator[Path]:
-    """Yield `scratch`, whose files replace their namesakes in `folder` all together if the block succeeds.
+    """Yield `scratch`, whose files replace those in `folder` all together if the block succeeds.
 
     The folder itself cannot be swapped, since it may hold the user's files or be a mount point. Instead one
     rename makes the new files count, and `located` finds those that a kill kept from moving on.
@@ -123,7 +124,7 @@ def _exists(path: Path) -> str:
     return f"{path} exists. Give the output another name, or add --overwrite to replace it."
 
 
-def _fault(folder: Path) -> str | None:
+def _why_unwritable(folder: Path) -> str | None:
     """Why no file can be made there."""
     nearest = next(one for one in (folder, *folder.absolute().parents) if os.path.lexists(one))
     if not nearest.is_dir():
@@ -133,7 +134,7 @@ def _fault(folder: Path) -> str | None:
     return None
 
 
-def _marks(path: Path) -> list[object]:
+def _identities(path: Path) -> list[object]:
     """What two names of one file share, through links and in any letter case."""
     try:
         status = path.stat()

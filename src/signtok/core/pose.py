@@ -58,7 +58,7 @@ class Pose:
     right_hand: np.ndarray
     face: np.ndarray
     fps: float
-    signers: tuple[Box, ...] = ()  # Each one's place, if several people sign.
+    signers: tuple[Box, ...] = ()  # Each one's box, if several people sign.
 
     def __len__(self) -> int:
         return len(self.body)

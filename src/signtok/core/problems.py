@@ -1,4 +1,4 @@
-"""Faults and doubts, gathered so that one pass can mend them all."""
+"""Errors and warnings, collected so that they can be fixed in one pass."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -31,7 +31,7 @@ class Problems(list[Problem]):
 
     @contextmanager
     def at(self, where: str = "") -> Iterator[None]:
-        """Note a fault in the block, and go on after it."""
+        """Record an error raised in the block, and continue after it."""
         try:
             yield
         except SigntokError as error:
@@ -51,7 +51,7 @@ def some_of(names: Sequence[object]) -> str:
 
 
 def _merged(errors: Iterable[Problem]) -> list[str]:
-    """One cause that hits many rows, such as a missing recording, is said once."""
+    """One cause that hits many rows, such as a missing recording, is reported once."""
     alike = defaultdict(list)
     for error in errors:
         alike[error.message].append(error)

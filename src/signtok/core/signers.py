@@ -11,28 +11,28 @@ from signtok.core.messages import log
 from signtok.core.problems import MAX_REPEATS
 from signtok.core.records import Box, Clip
 
-INTERVAL = 0.2  # Seconds between two looks at a person.
-SURE_LOOKS = 3  # Of the last four. Fewer are a twitch.
+INTERVAL = 0.2  # Seconds between two samples of a person.
+MIN_SIGNING_SAMPLES = 3  # Of the last four. Fewer may be noise.
 REST = 1.0  # Seconds without signing, which end a turn.
-BUSIER = 1.25  # Times as much signing, for which the first choice of a signer is given up.
-LOWEST_WRIST = 1.3  # Shoulder widths below the neck. In conversation, 99% of signing has a wrist above it.
+SWITCH_RATIO = 1.25  # Another person replaces the first choice if they sign this many times as much.
+MAX_WRIST_DROP = 1.3  # Shoulder widths below the neck. In conversation, 99% of signing has a wrist above it.
 SIGNING_SPACE = np.array([-1.75, -1.75, 1.75, 2.25])  # In shoulder widths from the neck.
 
 
 @dataclass(eq=False)
 class Person:
-    """Someone signs while a raised hand moves. Places are in pixels, and times in seconds."""
+    """Someone signs while a raised hand moves. Positions are in pixels, and times in seconds."""
 
     neck: np.ndarray  # (2,)
     width: float  # Of the shoulders.
-    looks: int = 0  # Those in which they signed.
+    looks: int = 0  # The samples in which they signed.
     has_signed: bool = False
     turn_start: float = -math.inf
     last_signed: float = -math.inf
     _recent: list[bool] = field(default_factory=list)
 
     def note(self, time: float, is_signing: bool) -> None:
-        self._recent = [*self._recent[-SURE_LOOKS:], is_signing]
+        self._recent = [*self._recent[-MIN_SIGNING_SAMPLES:], is_signing]
         if is_signing:
             self.turn_start = time if self.rests(time) else self.turn_start
             self.looks, self.last_signed = self.looks + 1, time
@@ -40,27 +40,27 @@ class Person:
 
     @property
     def signs(self) -> bool:
-        return sum(self._recent) >= SURE_LOOKS
+        return sum(self._recent) >= MIN_SIGNING_SAMPLES
 
     def rests(self, time: float) -> bool:
         return time - self.last_signed > REST + INTERVAL / 2
 
     def is_raised(self, wrist: np.ndarray) -> bool:
-        return bool(wrist[1] < self.neck[1] + LOWEST_WRIST * self.width)
+        return bool(wrist[1] < self.neck[1] + MAX_WRIST_DROP * self.width)
 
 
-Someone = TypeVar("Someone", bound=Person)
+PersonT = TypeVar("PersonT", bound=Person)
 
 
-def busiest(people: Sequence[Someone], first_choice: Someone) -> Someone:
-    rival = max(people, key=lambda person: person.looks)
-    return rival if rival.looks > BUSIER * first_choice.looks + 1 else first_choice
+def busiest(people: Sequence[PersonT], first_choice: PersonT) -> PersonT:
+    most_active = max(people, key=lambda person: person.looks)
+    return most_active if most_active.looks > SWITCH_RATIO * first_choice.looks + 1 else first_choice
 
 
 def signer_boxes(people: Sequence[Person], within: Box) -> tuple[Box, ...]:
     """From left to right, if several have signed. Each stops short of the neighbours.
 
-    Places count from the corner of `within`, and the boxes from that of the whole picture.
+    Positions count from the corner of `within`, and the boxes from that of the whole picture.
     """
     boxes = []
     for person in sorted((one for one in people if one.has_signed), key=lambda one: one.neck[0]):

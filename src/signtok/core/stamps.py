@@ -13,7 +13,7 @@ from signtok.core.files import digest
 SAMPLES, SAMPLE_BYTES = 8, 16_384
 TICK_NS = 10_000_000  # Of the clock that stamps files. FAT's times are whole ticks.
 
-_held: list[dict[Path, str]] = []  # The same stamps, once for each holder.
+_caches: list[dict[Path, str]] = []  # One shared cache, listed once for each open hold.
 
 
 class Stamp(NamedTuple):
@@ -26,7 +26,7 @@ class Stamp(NamedTuple):
     changed: int  # The system's own time of any change, which no program can set.
 
     @property
-    def shows_any_change(self) -> bool:
+    def is_reliable(self) -> bool:
         """Not on Windows or FAT, which keep no time of change, nor within the tick of the last one."""
         is_coarse = os.name == "nt" or self.changed % TICK_NS == 0
         return not is_coarse and abs(time.time_ns() - self.changed) > 2 * TICK_NS
@@ -39,8 +39,8 @@ def file_stamps(path: Path) -> list[Stamp]:
 
 
 def hold_folder_stamps() -> None:
-    """From now on a folder is looked at once, and not for each of its clips."""
-    _held.append(next(iter(_held), {}))
+    """From now on a folder is scanned once, and not for each of its clips."""
+    _caches.append(next(iter(_caches), {}))
 
 
 @contextmanager
@@ -49,23 +49,23 @@ def folder_stamps_held() -> Iterator[None]:
     try:
         yield
     finally:
-        _held.pop()
+        _caches.pop()
 
 
 def change_stamp(path: Path) -> str:
     """Changes when the file, or a file in the folder, does."""
-    held = next(iter(_held), {}) if path.is_dir() else {}
-    if path not in held:
-        held[path] = _fresh_stamp(path)
-    return held[path]
+    cached = next(iter(_caches), {}) if path.is_dir() else {}
+    if path not in cached:
+        cached[path] = _fresh_stamp(path)
+    return cached[path]
 
 
 def _fresh_stamp(path: Path) -> str:
     stamps, checksum = file_stamps(path), 0
-    if all(stamp.shows_any_change for stamp in stamps):
+    if all(stamp.is_reliable for stamp in stamps):
         return digest(stamps)
     is_folder = path.is_dir()
-    for stamp in stamps[:: 1 + len(stamps) // SAMPLES]:  # A few stretches, or all of a small file.
+    for stamp in stamps[:: 1 + len(stamps) // SAMPLES]:  # A few blocks, or all of a small file.
         with (path / stamp.name if is_folder else path).open("rb") as file:
             for start in [0] if is_folder else range(0, stamp.size, max(stamp.size // SAMPLES, SAMPLE_BYTES)):
                 file.seek(start)

@@ -21,9 +21,9 @@ CANDIDATES = (
 )
 AS_UTF8 = "Save it as UTF-8, or name a corpus's code page with --encoding."
 
-_FAULT = "[\udc80-\udcff]"
-# Other code pages form UTF-8 by chance, but mostly beside a faulty byte, or as one letter of a rare script.
-_SOUND = f"(?<!{_FAULT})(?:[\xa0-\u036f\u0800-\ud7ff\ue000-\U0010ffff]|[\u0370-\u07ff]{{2}})(?!{_FAULT})"
+_BAD = "[\udc80-\udcff]"
+# Other code pages form UTF-8 by chance, but mostly beside a bad byte, or as one letter of a rare script.
+_VALID = f"(?<!{_BAD})(?:[\xa0-\u036f\u0800-\ud7ff\ue000-\U0010ffff]|[\u0370-\u07ff]{{2}})(?!{_BAD})"
 
 _guesses: ContextVar[dict[Path, str]] = ContextVar("guesses")
 
@@ -32,17 +32,17 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     """Unicode is read as such. `encoding` is the code page of any other file; without it, chardet guesses."""
     content = path.read_bytes()
     text = content.decode("utf-8-sig", "surrogateescape")
-    if not (fault := re.search(f"\0|{_FAULT}", text)):
+    if not (bad := re.search(f"\0|{_BAD}", text)):
         return text
     # A table may be plain ASCII for megabytes, and chardet reads only the start of what it is given.
-    rest = text[text.rfind("\n", 0, fault.start()) + 1 :][:200_000].encode(errors="surrogateescape")
+    rest = text[text.rfind("\n", 0, bad.start()) + 1 :][:200_000].encode(errors="surrogateescape")
 
     import chardet  # Slow to import, and most files are UTF-8.
 
     found = chardet.detect(rest, include_encodings=CANDIDATES, compat_names=False)["encoding"]
     if found and found.startswith(("utf-16", "utf-32")):
         return _decoded(path, content, found)
-    if content.startswith(codecs.BOM_UTF8) or _is_damaged_utf8(text, odds=4 if encoding else 1):
+    if content.startswith(codecs.BOM_UTF8) or _is_damaged_utf8(text, min_ratio=4 if encoding else 1):
         return _decoded(path, content, "utf-8-sig")
     if encoding:
         return _decoded(path, content, encoding)
@@ -93,7 +93,7 @@ def _decoded(path: Path, content: bytes, encoding: str) -> str:
         ) from None
 
 
-def _is_damaged_utf8(text: str, odds: int) -> bool:
-    """Whether it has `odds` sound characters for each byte that could not be decoded."""
-    sound, faulty = (re.subn(pattern, "", text, count=100_000)[1] for pattern in (_SOUND, _FAULT))
-    return sound >= odds * faulty and faulty < 100_000
+def _is_damaged_utf8(text: str, min_ratio: int) -> bool:
+    """Whether it has `min_ratio` valid characters for each byte that could not be decoded."""
+    valid, invalid = (re.subn(pattern, "", text, count=100_000)[1] for pattern in (_VALID, _BAD))
+    return valid >= min_ratio * invalid and invalid < 100_000

@@ -10,7 +10,7 @@ from signtok.core.errors import SigntokError
 HRNET_POINTS = 133
 
 
-def map_array(path: Path, max_bytes: int = limits.ARRAY_BYTES, min_ndim: int = 1) -> np.ndarray:
+def map_array(path: Path, max_bytes: int = limits.MAX_ARRAY_BYTES, min_ndim: int = 1) -> np.ndarray:
     """Numbers, which are never unpickled."""
     try:
         array = np.lib.format.open_memmap(path, mode="r")
@@ -30,9 +30,9 @@ def open_array(path: Path) -> np.ndarray:
 
 
 def shape_of(path: Path) -> tuple[int, ...]:
-    """Empty for a faulty file. The fault is reported, with its row, when the array is read."""
+    """Empty for an invalid file. The error is reported, with its row, when the array is read."""
     try:
-        return map_array(path, limits.POSE_BYTES).shape
+        return map_array(path, limits.MAX_POSE_BYTES).shape
     except SigntokError:
         return ()
 

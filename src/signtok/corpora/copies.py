@@ -65,28 +65,28 @@ def footage_of_files(clip: Clip, columns: Sequence[str]) -> list[Footage]:
 
 
 def find_copies(clips: Sequence[Clip], seconds: float = math.inf) -> Iterator[tuple[int, int]]:
-    """Pairs of a clip and an earlier one that shows the same, by their places. Not every pair is given,
+    """Pairs of a clip and an earlier one that shows the same, by their indices. Not every pair is given,
     but every clip that has copies is linked to them, and to a first one in each split."""
     index, firsts = FootageIndex(), defaultdict[Footage, dict[str | None, int]](dict)
-    for place, footage in _comparable(clips):
+    for position, footage in _comparable(clips):
         for other in dict.fromkeys(index.matches(footage, seconds)):
-            yield from ((place, first) for first in firsts[other].values())
+            yield from ((position, first) for first in firsts[other].values())
         index.add(footage)
-        firsts[footage].setdefault(clips[place].split, place)
+        firsts[footage].setdefault(clips[position].split, position)
 
 
 def _comparable(clips: Sequence[Clip]) -> Iterator[tuple[int, Footage]]:
     """Only files that another equals in size are read, so this is quick on a large corpus."""
     by_size, store = defaultdict(list), Store()
     size_of, hash_of = cache(_size), cache(store.content_hash)
-    for place, clip in enumerate(clips):
+    for position, clip in enumerate(clips):
         if clip.files and all(sizes := tuple(map(size_of, clip.files))):
-            by_size[sizes].append(place)
-    for sizes, places in by_size.items():
-        is_one_file = len({tuple(clips[place].files) for place in places}) == 1
-        for place in places if places[1:] else ():
-            clip = clips[place]
-            yield place, Footage.of(clip, digest(sizes if is_one_file else list(map(hash_of, clip.files))))
+            by_size[sizes].append(position)
+    for sizes, positions in by_size.items():
+        is_one_file = len({tuple(clips[position].files) for position in positions}) == 1
+        for position in positions if positions[1:] else ():
+            clip = clips[position]
+            yield position, Footage.of(clip, digest(sizes if is_one_file else list(map(hash_of, clip.files))))
 
 
 def _size(path: Path) -> int:

@@ -29,16 +29,16 @@ def read_corpus(source: CorpusLike, text_column: str | None = "text") -> list[Cl
 
 
 def survey_corpus(source: CorpusSource, text_column: str | None, problems: Problems) -> list[Clip]:
-    """The clips that could be read: faulty or not, unless the source is partial.
+    """The clips that could be read: valid or not, unless the source is partial.
 
-    Readers note the fault of one row, cue or file, and raise a fault of the options or the whole corpus.
+    Readers record an error in one row, cue or file, and raise one in the options or the whole corpus.
     """
     noted = Problems()
     try:
         with noting_guesses(partial(noted.warn, "")):
             clips = _read(source, text_column, noted)
-        sound = _sound(clips, text_column, noted)
-        return _what_is_good(clips, sound, source, noted) if source.partial else clips
+        valid = _valid(clips, text_column, noted)
+        return _partial_clips(clips, valid, source, noted) if source.partial else clips
     finally:
         problems += noted
 
@@ -80,10 +80,10 @@ def _without_marks(clips: list[Clip], problems: Problems) -> list[Clip]:
     return [replace(clip, text=without_marks(clip.text)) for clip in clips]
 
 
-def _sound(clips: Sequence[Clip], text_column: str | None, problems: Problems) -> list[Clip]:
-    """The clips whose annotations have no fault."""
+def _valid(clips: Sequence[Clip], text_column: str | None, problems: Problems) -> list[Clip]:
+    """The clips whose annotations have no error."""
     has_splits = any(clip.split for clip in clips)
-    sound, firsts = [], dict[str, Clip]()
+    valid, firsts = [], dict[str, Clip]()
     for clip in clips:
         before = len(problems)
         if text_column and not clip.text:
@@ -101,16 +101,16 @@ def _sound(clips: Sequence[Clip], text_column: str | None, problems: Problems) -
                 clip.origin, f"'{clip.id}' is already in {there}. Remove one, or give each its own 'id'."
             )
         if len(problems) == before:
-            sound.append(firsts.setdefault(clip.id, clip))
-    return sound
+            valid.append(firsts.setdefault(clip.id, clip))
+    return valid
 
 
-def _what_is_good(
-    clips: Sequence[Clip], sound: Sequence[Clip], source: CorpusSource, problems: Problems
+def _partial_clips(
+    clips: Sequence[Clip], valid: Sequence[Clip], source: CorpusSource, problems: Problems
 ) -> list[Clip]:
     """What --partial keeps. Each noted error becomes a warning, provided that some clip is good."""
     present, absent = list[Clip](), list[Clip]()
-    for clip in sound:
+    for clip in valid:
         (absent if clip.missing or not all(map(os.path.exists, clip.files)) else present).append(clip)
     kept = _readable(present, problems)
     if not kept:

@@ -5,26 +5,26 @@ import re
 from collections.abc import Iterator, Sequence
 
 DELIMITERS = "\t|;,"  # The rarest in sentences first.
-CELL_LINES = 200  # The most lines that one row may run over.
+MAX_ROW_LINES = 200  # The most lines that one row may run over.
 
 Records = Iterator[tuple[int, list[str] | None]]  # Each row's number and cells; None if they cannot be told.
 
 
-def glance(line: str, delimiter: str) -> list[str]:
+def first_cells(line: str, delimiter: str) -> list[str]:
     """The cells at the start of one line, however it is quoted."""
     return next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
 
 
 def split_rows(lines: Sequence[str], first: int, delimiter: str, quoted: bool) -> Records:
     """From the line `first` on. Unless `quoted`, a quote is an ordinary character."""
-    width = len(glance(lines[first], delimiter))
+    width = len(first_cells(lines[first], delimiter))
     at = number = first
     while at < len(lines):
         plain = lines[at].rstrip("\r\n").split(delimiter)
         cells: list[str] | None = plain
         used = 1
         if quoted and (quotes := lines[at].count('"')):
-            cells, used = _quoted_row(lines[at : at + CELL_LINES], delimiter)
+            cells, used = _quoted_row(lines[at : at + MAX_ROW_LINES], delimiter)
             # Tab-separated files are often written without any quoting.
             if cells is None and (delimiter == "\t" or (quotes % 2 == 0 and len(plain) == width)):
                 cells = plain

@@ -31,8 +31,8 @@ CORPUS_TABLES = (*_DELIMITED, ".xlsx")
 TABLES = (*_DELIMITED, ".txt")  # Of keypoints, with a row for each frame.
 PICKLES = (".pkl", ".pickle")
 OPENPOSE_ENDING = "_keypoints.json"
-DEEPEST = 8  # Folders below the one that the user names.
-GLANCE = 32  # Entries that tell a clip's folder from others; a release has a million frames.
+MAX_DEPTH = 8  # Folders below the one that the user names.
+MAX_SAMPLED_ENTRIES = 32  # Entries that tell a clip's folder from others; a release has a million frames.
 
 
 def kind_of(path: Path) -> Kind:
@@ -54,13 +54,13 @@ def is_signing(path: Path) -> bool:
 
 def holds_frame_arrays(folder: Path) -> bool:
     """Whether it has one .npy file for each frame of a clip, and not one for each clip."""
-    names = [entry.name for entry in _glance(folder) if entry.name.endswith(".npy")]
+    names = [entry.name for entry in _first_entries(folder) if entry.name.endswith(".npy")]
     shapes = [shape for name in names[:3] if (shape := shape_of(folder / name))]
     return bool(shapes) and all(map(is_frame, shapes)) and all(re.search(r"\d", name) for name in names)
 
 
 def video_info(path: Path) -> "VideoInfo | None":
-    """None for a faulty file. The fault is reported, with its row, when the video is read."""
+    """None for an unreadable file. The error is reported, with its row, when the video is read."""
     from signtok.media import probe  # Slow to import.
 
     try:
@@ -69,11 +69,11 @@ def video_info(path: Path) -> "VideoInfo | None":
         return None
 
 
-def walk(root: Path, deepest: int = DEEPEST) -> list[Path]:
+def walk(root: Path, max_depth: int = MAX_DEPTH) -> list[Path]:
     """Files, and folders that are one clip each, nearest first. Links are followed; hidden files are not."""
-    found, seen, waiting = [], set(), deque([(root, 0)] if root.is_dir() else [])
-    while waiting:
-        folder, depth = waiting.popleft()
+    found, seen, queue = [], set(), deque([(root, 0)] if root.is_dir() else [])
+    while queue:
+        folder, depth = queue.popleft()
         status = folder.stat()
         identity = (status.st_dev, status.st_ino or folder)
         if identity in seen or not os.access(folder, os.R_OK | os.X_OK):
@@ -86,8 +86,8 @@ def walk(root: Path, deepest: int = DEEPEST) -> list[Path]:
             for entry in sorted(filter(_is_visible, entries), key=lambda entry: entry.name):
                 if not os.path.isdir(entry):  # noqa: PTH112 (false for a link in a circle)
                     found.append(folder / entry.name)
-                elif depth < deepest:
-                    waiting.append((folder / entry.name, depth + 1))
+                elif depth < max_depth:
+                    queue.append((folder / entry.name, depth + 1))
     return found
 
 
@@ -104,13 +104,13 @@ def _is_visible(entry: os.DirEntry[str]) -> bool:
     return not entry.name.startswith((".", "__MACOSX", "~$"))
 
 
-def _glance(folder: Path) -> list[os.DirEntry[str]]:
+def _first_entries(folder: Path) -> list[os.DirEntry[str]]:
     with os.scandir(folder) as entries:
-        return list(itertools.islice(filter(_is_visible, entries), GLANCE))
+        return list(itertools.islice(filter(_is_visible, entries), MAX_SAMPLED_ENTRIES))
 
 
 def _clip_folder_kind(folder: Path) -> Kind | None:
-    some = _glance(folder)
+    some = _first_entries(folder)
     suffixes = {"." + entry.name.rpartition(".")[2].lower() for entry in some}
     has_folders = any(entry.is_dir(follow_symlinks=False) for entry in some)
     if has_folders or (suffixes - {".npy"}) & {*SIGNING, *SUBTITLES, ".csv"}:

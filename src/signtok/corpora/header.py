@@ -30,7 +30,7 @@ class Columns:
         """The table then has no header."""
         return any(isinstance(theirs, int) for theirs in (self.renamed or {}).values())
 
-    def merit(self, cells: Sequence[str]) -> int:
+    def match_count(self, cells: Sequence[str]) -> int:
         """How many of the wanted names a row has."""
         theirs = (column_name(name) for name in (self.renamed or {}).values() if isinstance(name, str))
         return len({*self.required, *self.known, *filter(None, theirs)}.intersection(map(column_name, cells)))
@@ -43,7 +43,7 @@ class Columns:
             raise SigntokError(
                 f"{place} is empty. Write a header, such as {example}, and a row for each clip."
             )
-        if header and not self.merit(header) and any(re.search(r"[\d./]", cell) for cell in header):
+        if header and not self.match_count(header) and any(re.search(r"[\d./]", cell) for cell in header):
             raise SigntokError(self._no_header(place, first_row))
         found: dict[str, int | None] = {}
         for at, name in enumerate(header):
@@ -58,7 +58,7 @@ class Columns:
                     )
                 chosen[ours] = theirs - 1
             elif theirs and column_name(theirs) not in found:
-                raise SigntokError(f"{_lacks(place, found, theirs)} Correct --columns {ours}.")
+                raise SigntokError(f"{_missing_column(place, found, theirs)} Correct --columns {ours}.")
             else:
                 chosen[ours] = found.get(column_name(theirs))
         found = {name: at for name, at in found.items() if at not in chosen.values()} | chosen
@@ -66,18 +66,18 @@ class Columns:
         return found
 
     def _no_header(self, place: object, first_row: Sequence[str]) -> str:
-        fault = f"{place} has no header: it starts with '{', '.join(first_row)[:80]}'."
+        problem = f"{place} has no header: it starts with '{', '.join(first_row)[:80]}'."
         if self.renamed is None:
-            return f"{fault} Add a first row that names the columns {', '.join(self.required)}."
-        return f"{fault} Add one, or number the columns, as in --columns video=1 --columns text=2."
+            return f"{problem} Add a first row that names the columns {', '.join(self.required)}."
+        return f"{problem} Add one, or number the columns, as in --columns video=1 --columns text=2."
 
 
 def require_columns(place: object, header: Collection[str], required: Sequence[str], option: bool) -> None:
-    """`option` says that --columns can mend it."""
+    """`option` says that --columns can fix it."""
     if missing := next((name for name in required if name not in header), None):
         remedy = f"Add one, or name it with --columns {missing}=NAME." if option else "Add or rename one."
-        raise SigntokError(f"{_lacks(place, header, missing)} {remedy}")
+        raise SigntokError(f"{_missing_column(place, header, missing)} {remedy}")
 
 
-def _lacks(place: object, header: Collection[str], name: str) -> str:
+def _missing_column(place: object, header: Collection[str], name: str) -> str:
     return f"{place} has no '{name}' column (its columns: {', '.join(header)[:200]})."

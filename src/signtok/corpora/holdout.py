@@ -10,8 +10,8 @@ from signtok.core.records import Clip
 from signtok.corpora.copies import find_copies
 
 HELD_OUT, MAX_HELD_OUT = 0.1, 1000  # Each of dev and test: a share of the clips, and a number.
-MAX_SHARE = 0.25  # That is withheld for the sake of whole signers.
-TRIES = 50
+MAX_SHARE = 0.25  # Of the clips, held out in order to keep signers apart.
+MAX_TRIES = 50
 
 Group = list[Clip]
 
@@ -30,7 +30,7 @@ def assign_splits(
     each = min(round(HELD_OUT * len(clips) - 0.01), MAX_HELD_OUT)
     if not each:
         return splits
-    most = max(1, int(MAX_SHARE * len(clips)))
+    max_clips = max(1, int(MAX_SHARE * len(clips)))
 
     def free(groups: Iterable[Group]) -> list[Group]:
         return [group for group in groups if not any(clip.id in trained for clip in group)]
@@ -41,41 +41,41 @@ def assign_splits(
     copies, signers = _groups(clips, links, seed), _groups(clips, [*links, *_signer_links(clips)], seed)
     named = free(group for group in signers if any(clip.signer for clip in group))
 
-    if held := _choose(named, len(names) * each, len(names) * each / 2, most):
+    if held := _choose(named, len(names) * each, len(names) * each / 2, max_clips):
         parts = _divide(held, copies, len(names))
-        _say_how_far_apart(clips, parts)
+        _log_held_out_signers(clips, parts)
     else:
         parts, rest = [], free(copies)
         for _ in names:
-            parts.append(_choose(rest, each, 1, most))
+            parts.append(_choose(rest, each, 1, max_clips))
             taken = {group[0].id for group in parts[-1]}
             rest = [group for group in rest if group[0].id not in taken]
-        _say_that_signers_are_shared(clips)
+        _log_shared_signers(clips)
     return splits | {
         clip.id: name for name, part in zip(names, parts, strict=True) for group in part for clip in group
     }
 
 
-def _choose(groups: Sequence[Group], wanted: float, least: float, most: float) -> list[Group]:
-    """Groups with about `wanted` clips in all, from as early as can be; or none, if the limits allow none."""
+def _choose(groups: Sequence[Group], target: float, min_clips: float, max_clips: float) -> list[Group]:
+    """Groups with about `target` clips in all, from as early as can be; or none, if the limits allow none."""
 
     def filled(order: Sequence[Group]) -> tuple[float, list[Group]]:
         chosen, total = [], 0
         for group in order:
             # Until there are enough, any that fits. From then on, those that bring it nearer.
-            if total + len(group) <= most and (total < least or total + len(group) / 2 < wanted):
+            if total + len(group) <= max_clips and (total < min_clips or total + len(group) / 2 < target):
                 chosen.append(group)
                 total += len(group)
-        return (abs(total - wanted), chosen) if total >= least else (math.inf, [])
+        return (abs(total - target), chosen) if total >= min_clips else (math.inf, [])
 
     def orders() -> Iterator[Sequence[Group]]:
-        yield from ([*groups[first:], *groups[:first]] for first in range(min(len(groups), TRIES)))
+        yield from ([*groups[first:], *groups[:first]] for first in range(min(len(groups), MAX_TRIES)))
         yield sorted(groups, key=len, reverse=True)  # For the one large group that fits only alone.
 
     best: tuple[float, list[Group]] = math.inf, []
     for order in orders():
         best = min(best, filled(order), key=lambda found: found[0])
-        if best[0] <= wanted / 10:
+        if best[0] <= target / 10:
             break
     return best[1]
 
@@ -97,31 +97,31 @@ def _groups(clips: Sequence[Clip], links: Iterable[tuple[int, int]], seed: int) 
     """The clips that links join, in an order that only the seed and their ids decide."""
     parents = list(range(len(clips)))
 
-    def root(place: int) -> int:
-        while parents[place] != place:
-            parents[place] = parents[parents[place]]
-            place = parents[place]
-        return place
+    def root(index: int) -> int:
+        while parents[index] != index:
+            parents[index] = parents[parents[index]]
+            index = parents[index]
+        return index
 
     for one, other in links:
         parents[root(one)] = root(other)
     groups = defaultdict(list)
-    for place, clip in enumerate(clips):
-        groups[root(place)].append(clip)
+    for index, clip in enumerate(clips):
+        groups[root(index)].append(clip)
     return sorted(groups.values(), key=lambda group: digest(seed, min(clip.id for clip in group)))
 
 
 def _signer_links(clips: Sequence[Clip]) -> list[tuple[int, int]]:
     firsts: dict[str, int] = {}
-    named = [(place, clip.signer.casefold()) for place, clip in enumerate(clips) if clip.signer]
-    return [(place, firsts.setdefault(signer, place)) for place, signer in named]
+    named = [(index, clip.signer.casefold()) for index, clip in enumerate(clips) if clip.signer]
+    return [(index, firsts.setdefault(signer, index)) for index, signer in named]
 
 
 def _signers(groups: Iterable[Iterable[Clip]]) -> set[str]:
     return {clip.signer.casefold() for group in groups for clip in group if clip.signer}
 
 
-def _say_how_far_apart(clips: Sequence[Clip], parts: Sequence[Sequence[Group]]) -> None:
+def _log_held_out_signers(clips: Sequence[Clip], parts: Sequence[Sequence[Group]]) -> None:
     held = list(map(_signers, parts))
     log.info("%d of the %d signers are held out of training", len(set.union(*held)), len(_signers([clips])))
     if held[1:] and set.intersection(*held):
@@ -131,7 +131,7 @@ def _say_how_far_apart(clips: Sequence[Clip], parts: Sequence[Sequence[Group]]) 
         log.warning("%s Fill in their 'signer'.", unnamed[0].problem(message))
 
 
-def _say_that_signers_are_shared(clips: Sequence[Clip]) -> None:
+def _log_shared_signers(clips: Sequence[Clip]) -> None:
     if count := len(_signers([clips])):
         log.warning(
             "Signers cannot be kept apart: no choice among the %d has a fitting share of the clips. The "

@@ -8,14 +8,14 @@ from signtok.core import limits
 from signtok.core.errors import SigntokError, raise_all
 from signtok.core.records import Clip
 from signtok.core.text_files import noting_guesses
-from signtok.corpora.delimited import glance
+from signtok.corpora.delimited import first_cells
 from signtok.corpora.header import Columns, column_name, tidy
 from signtok.corpora.json_records import JSON
 from signtok.corpora.table import find_header, read_table, text_lines
 from signtok.corpora.workbook import is_workbook
 
 COLUMNS = Columns(["id", "hypothesis"])
-LINES_BYTES = 64_000_000
+MAX_LINES_BYTES = 64_000_000
 
 
 def read_hypotheses(
@@ -50,11 +50,12 @@ def _plain_lines(path: Path, encoding: str | None) -> list[str] | None:
     """None for a table."""
     if not path.is_file() or path.suffix.lower() in (".csv", *JSON) or is_workbook(path):
         return None
-    limits.check_bytes(path, LINES_BYTES, "Score one split at a time, or save it as a CSV table.")
+    limits.check_bytes(path, MAX_LINES_BYTES, "Score one split at a time, or save it as a CSV table.")
     lines = text_lines(path, encoding)
     if lines:
         at, delimiter = find_header(lines, COLUMNS)
-        if COLUMNS.merit(glance(lines[at], delimiter)) > 1 or column_name(lines[0]) == "hypothesis":
+        header = first_cells(lines[at], delimiter)
+        if COLUMNS.match_count(header) > 1 or column_name(lines[0]) == "hypothesis":
             return None
     return list(map(tidy, lines))
 

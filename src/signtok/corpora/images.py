@@ -78,8 +78,8 @@ def is_image_set(path: Path) -> bool:
         if (path / "labels.csv").is_file():
             return True
         files = walk(path)
-        annotated = any(file.suffix.lower() in (*CORPUS_TABLES, *SUBTITLES) for file in files)
-        return not (annotated or any(one.tables(files) for one in RELEASES)) and any(_pictures(path))
+        has_annotations = any(file.suffix.lower() in (*CORPUS_TABLES, *SUBTITLES) for file in files)
+        return not (has_annotations or any(one.tables(files) for one in RELEASES)) and any(_pictures(path))
     with suppress(SigntokError), noting_guesses(lambda _: None):  # Both are reported when it is read.
         return path.is_file() and (_is_index(path) or bool(read_table(path, Columns(["image"]), Problems())))
     return False

@@ -11,8 +11,8 @@ from signtok.core.errors import SigntokError
 from signtok.core.text_files import read_text
 
 JSON = (".json", ".jsonl", ".ndjson")
-JSON_BYTES = 32_000_000
-JSON_VALUES = 1_000_000  # Counted by commas and opening brackets, before any is built.
+MAX_JSON_BYTES = 32_000_000
+MAX_JSON_VALUES = 1_000_000  # Counted by commas and opening brackets, before any is built.
 AS_TABLE = "Split it, or save it as a CSV table."
 
 # Numbers stay as typed. pandas writes NaN for an empty cell.
@@ -37,10 +37,10 @@ def read_records(path: Path, encoding: str | None) -> Iterator[tuple[str, dict[s
 
 
 def _documents(path: Path, encoding: str | None) -> list[Any]:
-    limits.check_bytes(path, JSON_BYTES, AS_TABLE)
+    limits.check_bytes(path, MAX_JSON_BYTES, AS_TABLE)
     text = read_text(path, encoding).rstrip()
-    if sum(map(text.count, ",[{")) > JSON_VALUES:
-        raise limits.exceeded(path, f"{JSON_VALUES:,} values", AS_TABLE)
+    if sum(map(text.count, ",[{")) > MAX_JSON_VALUES:
+        raise limits.exceeded(path, f"{MAX_JSON_VALUES:,} values", AS_TABLE)
     documents, at = [], 0
     try:
         while at < len(text):

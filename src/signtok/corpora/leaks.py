@@ -24,12 +24,12 @@ def find_shared_signing(clips: Sequence[Clip], problems: Problems) -> None:
     # Without times and boxes, all parts of a recording are copies of each other.
     firsts = dict(find_copies([replace(clip, start=None, end=None, box=None, split=None) for clip in clips]))
     parts = defaultdict(list)
-    for place in range(len(clips)):
-        parts[firsts.get(place, place)].append(place)
+    for index in range(len(clips)):
+        parts[firsts.get(index, index)].append(index)
     divided = [
-        clips[places[0]]
-        for places in parts.values()
-        if len({clips[place].split for place in places}) > 1 and across.keys().isdisjoint(places)
+        clips[indices[0]]
+        for indices in parts.values()
+        if len({clips[index].split for index in indices}) > 1 and across.keys().isdisjoint(indices)
     ]
     if divided:
         problems.warn(

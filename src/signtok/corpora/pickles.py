@@ -12,9 +12,9 @@ from signtok.core.errors import SigntokError
 from signtok.core.files import digest
 from signtok.core.records import Clip
 from signtok.corpora.arrays import is_hrnet
-from signtok.corpora.signing import Wanted, annotated
+from signtok.corpora.signing import ClipRef, make_clip
 from signtok.corpora.splits import split_in_name
-from signtok.corpora.unpickle import FAULTS, PickledArray, read_pickle, unreadable
+from signtok.corpora.unpickle import PARSE_ERRORS, PickledArray, read_pickle, unreadable
 from signtok.store import Store
 
 VERSION = 1  # Raise it with any change to what is kept of a pickle.
@@ -40,16 +40,16 @@ def read_entries(path: Path) -> list[Entry]:
             return entries
     with tempfile.TemporaryFile(dir=store.root) as spill:
         try:
-            entries = list(_unpack(read_pickle(path, spill, limits.PICKLE_BYTES), key, store))
-        except FAULTS as error:
+            entries = list(_unpack(read_pickle(path, spill, limits.MAX_PICKLE_BYTES), key, store))
+        except PARSE_ERRORS as error:
             raise unreadable(path, error) from error
     store.put("unpacked", key, [np.zeros(1)], {"entries": entries})
     return entries
 
 
-def pickled_clips(paths: Sequence[Path]) -> tuple[list[Wanted], str]:
-    """Each clip with any array that it holds, and what to say if none has one."""
-    wanted, lack = [], ""
+def pickled_clips(paths: Sequence[Path]) -> tuple[list[ClipRef], str]:
+    """Each clip with any array that it holds, and the message for when none has one."""
+    refs, reason = [], ""
     for path in paths:
         entries = read_entries(path)
         if not any("text" in entry.fields for entry in entries):
@@ -58,14 +58,14 @@ def pickled_clips(paths: Sequence[Path]) -> tuple[list[Wanted], str]:
                 "and one of keypoints with --media."
             )
         kinds = {entry.column for entry in entries}
-        lack = PLACEHOLDERS.format(path) if "placeholder" in kinds else f"{path} holds only annotations."
+        reason = PLACEHOLDERS.format(path) if "placeholder" in kinds else f"{path} holds only annotations."
         for number, entry in enumerate(entries, 1):
             fields, name = entry.fields, entry.fields["name"]
             cells = {key: fields[key] for key in ("gloss", "signer") if key in fields}
             split = split_in_name(path) or split_in_name(Path(name).parent)
-            clip = annotated(f"{path}, entry {number}", split, id=name, text=fields.get("text", ""), **cells)
-            wanted.append(Wanted(with_array(clip, entry), fields.get("video_path") or name))
-    return wanted, lack
+            clip = make_clip(f"{path}, entry {number}", split, id=name, text=fields.get("text", ""), **cells)
+            refs.append(ClipRef(with_array(clip, entry), fields.get("video_path") or name))
+    return refs, reason
 
 
 def with_array(clip: Clip, entry: Entry) -> Clip:
@@ -75,8 +75,8 @@ def with_array(clip: Clip, entry: Entry) -> Clip:
 def _unpack(content: Any, key: str, store: Store) -> Iterator[Entry]:
     if isinstance(content, dict) and isinstance(content.get("info"), list):
         content = content["info"]
-    if not isinstance(content, dict | list) or len(content) > limits.ROWS:
-        raise ValueError(f"it is not a list or dict of up to {limits.ROWS:,} clips")
+    if not isinstance(content, dict | list) or len(content) > limits.MAX_ROWS:
+        raise ValueError(f"it is not a list or dict of up to {limits.MAX_ROWS:,} clips")
     text_size = array_size = 0
     items = content.items() if isinstance(content, dict) else enumerate(content)
     for number, (name, fields) in enumerate(items):
@@ -89,7 +89,7 @@ def _unpack(content: Any, key: str, store: Store) -> Iterator[Entry]:
         # A small pickle can use one value many times.
         text_size += sum(map(len, texts.values()))
         array_size += 0 if array is None else array.nbytes
-        if text_size > limits.TABLE_BYTES or array_size > limits.PICKLE_BYTES:
+        if text_size > limits.MAX_TABLE_BYTES or array_size > limits.MAX_PICKLE_BYTES:
             raise ValueError("its text or arrays are past the limits")
         if array is None or _is_placeholder(array):
             yield Entry(texts, "" if array is None else "placeholder", "")

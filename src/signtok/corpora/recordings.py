@@ -10,7 +10,7 @@ from signtok.core.errors import SigntokError
 from signtok.core.messages import log
 from signtok.core.problems import Problems
 from signtok.corpora.disk import KINDS, locate, walk
-from signtok.corpora.signing import Index, only
+from signtok.corpora.signing import FileIndex, single_match
 from signtok.subtitles.cameras import cameras_of, has_several_signers, shows_another
 from signtok.subtitles.links import Link, links_of
 from signtok.subtitles.read_elan import ElanFile, tier_options
@@ -21,13 +21,13 @@ class Recordings:
 
     def __init__(self, source: CorpusSource, problems: Problems) -> None:
         self.media, self.problems, folder = source.media, problems, source.media or source.path
-        self.index = Index(walk(folder) if folder.is_dir() else walk(folder.parent, deepest=0))
+        self.index = FileIndex(walk(folder) if folder.is_dir() else walk(folder.parent, max_depth=0))
         # --media may be one recording: a file, or a folder of frames, which holds no other recordings.
         is_one = not (source.path.is_dir() or (folder.is_dir() and self.index.by_stem))
         self.named = source.media if is_one else None
         self.shown = set[str]()  # Tiers whose pairing the user has seen.
 
-    def namesake(self, path: Path) -> Path | None:
+    def same_stem(self, path: Path) -> Path | None:
         """talk.mp4, for talk.srt or talk.en.srt."""
         plain = path.with_suffix("")
         untagged = plain.with_suffix("") if plain.suffix[1:2].isalpha() else plain
@@ -45,10 +45,10 @@ class Recordings:
         found = list(dict.fromkeys(filter(None, (self._linked(document, link) for link in links))))
         is_dialogue = not alone or (len(document.links) > 1 and has_several_signers(document, tier))
         if not (found or cameras or is_dialogue):
-            found = list(filter(None, [self.namesake(document.path)]))
+            found = list(filter(None, [self.same_stem(document.path)]))
         # That only one video of a dialogue is there does not make it this signer's.
-        is_settled = cameras or (video and len(links) == 1) or not is_dialogue or (alone and self.media)
-        if len(found) > 1 or (found and not is_settled) or not (links or alone):
+        is_paired = cameras or (video and len(links) == 1) or not is_dialogue or (alone and self.media)
+        if len(found) > 1 or (found and not is_paired) or not (links or alone):
             raise _unpaired(document, tier, links)
         if found and not (cameras or video) and len(links) == 1 and shows_another(document, tier, links[0]):
             self.problems.warn(
@@ -67,7 +67,7 @@ class Recordings:
             return self.named if link in links_of(self.named, document.links, folder) else None
         is_shared = sum(other.name == link.name for other in document.links) > 1
         found = next(filter(None, (self._at(folder, one, 1 + is_shared) for one in link.addresses)), None)
-        if found and not link.is_called(found):
+        if found and not link.has_name_of(found):
             self.problems.warn(
                 str(document.path),
                 f"{link.name} was not found, so {found} is read, which the same link also names. "
@@ -82,9 +82,9 @@ class Recordings:
             return local
         return self._find(folder.joinpath(*local.parts[-parts:]), parts)
 
-    def _find(self, beside: Path, least_parts: int = 1) -> Path | None:
-        found = self.index.find(beside.as_posix(), least_parts)
-        return next((only(found[kind]) for kind in KINDS if kind in found), None)
+    def _find(self, beside: Path, min_parts: int = 1) -> Path | None:
+        found = self.index.find(beside.as_posix(), min_parts)
+        return next((single_match(found[kind]) for kind in KINDS if kind in found), None)
 
 
 def _unpaired(document: ElanFile, tier: str, links: Sequence[Link]) -> SigntokError:

@@ -10,7 +10,7 @@ from signtok.core.problems import Problems
 from signtok.core.timing import parse_range
 from signtok.corpora.header import Columns
 from signtok.corpora.pickles import read_entries
-from signtok.corpora.signing import Wanted, annotated
+from signtok.corpora.signing import ClipRef, make_clip
 from signtok.corpora.splits import split_in_name, split_name, split_order
 from signtok.corpora.table import Row, read_table
 
@@ -18,7 +18,7 @@ from signtok.corpora.table import Row, read_table
 @dataclass(frozen=True)
 class Release:
     table_name: str  # A pattern.
-    read: Callable[[Path, str | None, Problems], Iterator[Wanted]]
+    read: Callable[[Path, str | None, Problems], Iterator[ClipRef]]
     rate: float | None  # Of its folders of frames or keypoints.
     table_folders: tuple[str, ...]  # Those between the signing's folder and a table.
 
@@ -36,41 +36,41 @@ class Release:
         return above[len(self.table_folders)] if usual else table.parent
 
 
-def _phoenix(table: Path, encoding: str | None, problems: Problems) -> Iterator[Wanted]:
+def _phoenix(table: Path, encoding: str | None, problems: Problems) -> Iterator[ClipRef]:
     split = split_in_name(table)
     columns = ["name", "speaker", "orth", "translation"]
     for row in read_table(table, Columns(columns), problems, encoding=encoding, quoted=False):
         name, speaker, gloss, text = (row.cells[key] for key in columns)
         # The table's own 'video' column names a folder that the release does not have.
-        clip = annotated(row.origin, split, id=name, text=text, signer=speaker, gloss=gloss)
-        yield Wanted(clip, f"fullFrame-210x260px/{split}/{name}")
+        clip = make_clip(row.origin, split, id=name, text=text, signer=speaker, gloss=gloss)
+        yield ClipRef(clip, f"fullFrame-210x260px/{split}/{name}")
 
 
-def _how2sign(table: Path, encoding: str | None, problems: Problems) -> Iterator[Wanted]:
+def _how2sign(table: Path, encoding: str | None, problems: Problems) -> Iterator[ClipRef]:
     split = split_in_name(table)
     columns = ["video_name", "sentence_name", "start_realigned", "end_realigned", "sentence"]
     for row in read_table(table, Columns(columns), problems, encoding=encoding):
         recording, name, start, end, text = (row.cells[key] for key in columns)
         with problems.at(row.origin):
-            clip = annotated(row.origin, split, *parse_range(start, end, ordered=False), id=name, text=text)
-            yield Wanted(clip, f"raw_videos/{name}", f"raw_videos/{recording}")
+            clip = make_clip(row.origin, split, *parse_range(start, end, ordered=False), id=name, text=text)
+            yield ClipRef(clip, f"raw_videos/{name}", f"raw_videos/{recording}")
 
 
-def _csl_daily(table: Path, encoding: str | None, problems: Problems) -> Iterator[Wanted]:
+def _csl_daily(table: Path, encoding: str | None, problems: Problems) -> Iterator[ClipRef]:
     rows = read_table(table, Columns(["name", "split"]), problems, encoding=encoding, quoted=False)
     labels = {row.cells["name"]: row for row in _csl_labels(table.parent, encoding, problems)}
     splits = {row.cells["name"]: split_name(row.cells["split"]) for row in rows}
-    for names, lack in (splits.keys() - labels.keys(), "sentence"), (labels.keys() - splits.keys(), "split"):
+    for names, what in (splits.keys() - labels.keys(), "sentence"), (labels.keys() - splits.keys(), "split"):
         if names:
             problems.warn(
-                str(table), f"{len(names)} clips have no {lack} and are left out, such as {min(names)}."
+                str(table), f"{len(names)} clips have no {what} and are left out, such as {min(names)}."
             )
     for name, row in labels.items():
         if name in splits:
             signer = name.partition("_")[2].partition("_")[0]
             text, gloss = "".join(row.cells["char"].split()), row.cells["gloss"]
-            clip = annotated(row.origin, splits[name] or None, id=name, text=text, signer=signer, gloss=gloss)
-            yield Wanted(clip, f"frames_512x512/{name}")
+            clip = make_clip(row.origin, splits[name] or None, id=name, text=text, signer=signer, gloss=gloss)
+            yield ClipRef(clip, f"frames_512x512/{name}")
 
 
 def _csl_labels(folder: Path, encoding: str | None, problems: Problems) -> list[Row]:

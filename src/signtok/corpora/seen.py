@@ -1,4 +1,4 @@
-"""What a model remembers of the clips that it learned from, and which clips may therefore be scored."""
+"""The clips that a model was trained on, and which clips may therefore be scored."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace

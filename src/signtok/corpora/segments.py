@@ -16,7 +16,7 @@ from signtok.core.translation import without_marks
 from signtok.corpora.disk import kind_of
 from signtok.corpora.recordings import Recordings
 from signtok.corpora.rows import timed_name
-from signtok.corpora.signing import annotated
+from signtok.corpora.signing import make_clip
 from signtok.corpora.splits import SPLITS, split_name
 from signtok.subtitles.cue import Cue
 from signtok.subtitles.read import ELAN
@@ -59,7 +59,7 @@ def _tracks(paths: Sequence[Path], source: CorpusSource, problems: Problems) -> 
             if path.suffix.lower() != ELAN:
                 cues = read_subtitles(path, source.encoding, problems)
                 _check_speakers(path, cues.values(), problems)
-                yield _Track(path, recordings.namesake(path), cues)
+                yield _Track(path, recordings.same_stem(path), cues)
                 continue
             document, documents = ElanFile(path), documents + 1
         except SigntokError as error:
@@ -84,12 +84,12 @@ def _tier_tracks(
     document: ElanFile, tiers: dict[str, str], options: list[str], recordings: Recordings, problems: Problems
 ) -> Iterator[_Track]:
     # The options decide whether ids name the tier, so that annotating a second signer changes no id.
-    asked = [unicodedata.normalize("NFC", option) for option in options]
+    normalized = [unicodedata.normalize("NFC", option) for option in options]
     for tier, video in tiers.items():
         with problems.at():
             recording, links = recordings.of_tier(document, tier, video, alone=len(tiers) == 1)
             cues = document.cues(tier, document.origin(tier, recording, links, problems), problems)
-            is_sole = all(option in (tier, f"{tier}={video}") for option in asked)
+            is_sole = all(option in (tier, f"{tier}={video}") for option in normalized)
             linked = " or ".join(link.name for link in links)
             yield _Track(
                 document.path, recording, cues, "" if is_sole else tier, document.participants[tier], linked
@@ -128,7 +128,7 @@ def _clips(track: _Track, name: Path, problems: Problems) -> list[Clip]:
             empty.append(start)
             continue
         origin, own_name = f"{path}, cue {number}{of_tier}", timed_name(stem, start, end)
-        clip = annotated(origin, split, start, end, id=own_name, text=text, signer=signer)
+        clip = make_clip(origin, split, start, end, id=own_name, text=text, signer=signer)
         clips.append(replace(clip.with_file(kind, recording or path), missing="" if recording else why))
     if empty:
         problems.warn(

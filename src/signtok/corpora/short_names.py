@@ -9,16 +9,16 @@ from pathlib import Path
 from signtok.core.errors import SigntokError
 from signtok.core.records import Clip
 from signtok.corpora.disk import KINDS, SIGNING, Kind, walk
-from signtok.corpora.signing import Index, only
+from signtok.corpora.signing import FileIndex, single_match
 
 
-def with_files_found(clips: Sequence[Clip], folder: Path, place: Path) -> list[Clip]:
+def resolve_short_names(clips: Sequence[Clip], folder: Path, place: Path) -> list[Clip]:
     """The clips' paths start from `folder`. Those that lead nowhere are looked for in `place`."""
     clips, index = list(clips), None
     columns = [kind for kind in KINDS if any(getattr(clip, kind) for clip in clips)]
     for column in columns:
         if names := _short_names(clips, column, folder):
-            index = index or Index(walk(place))
+            index = index or FileIndex(walk(place))
             found = {at: _find(index, clips[at], name) for at, name in names.items()}
             # As in a release, a lone column gets the kind of signing that most clips have.
             counts = Counter(kind for files, _ in found.values() for kind in files)
@@ -31,7 +31,7 @@ def with_files_found(clips: Sequence[Clip], folder: Path, place: Path) -> list[C
 
 
 def _short_names(clips: Sequence[Clip], column: Kind, folder: Path) -> dict[int, str]:
-    """Where some paths are whole, another with a suffix is missing, and no namesake may stand in for it."""
+    """Where some paths are whole, another with a suffix is missing, and is not looked for elsewhere."""
     paths = {at: path for at, clip in enumerate(clips) if (path := getattr(clip, column))}
     absent = {at: path for at, path in paths.items() if not os.path.exists(path)}  # noqa: PTH110
     return {
@@ -41,7 +41,7 @@ def _short_names(clips: Sequence[Clip], column: Kind, folder: Path) -> dict[int,
     }
 
 
-def _find(index: Index, clip: Clip, name: str) -> tuple[dict[Kind, list[Path]], Clip]:
+def _find(index: FileIndex, clip: Clip, name: str) -> tuple[dict[Kind, list[Path]], Clip]:
     """Every folder in the name must match. Without the recording, a file named by the id is the cut clip."""
     suffix = Path(name).suffix.lower()
     files = index.find(name, name.count("/") + 1)
@@ -54,6 +54,6 @@ def _find(index: Index, clip: Clip, name: str) -> tuple[dict[Kind, list[Path]], 
 
 def _with_file(clip: Clip, column: Kind, kind: Kind, files: Sequence[Path]) -> Clip:
     try:
-        return replace(clip, **{column: None, kind: only(files)})  # type: ignore[arg-type]
+        return replace(clip, **{column: None, kind: single_match(files)})  # type: ignore[arg-type]
     except SigntokError as error:  # Scoring needs no file.
         return replace(clip, missing=str(error))

@@ -15,13 +15,13 @@ from signtok.corpora.header import tidy
 BY_GLOSSES = "To translate from the glosses instead, add --set tokenizer.column=gloss."
 
 
-class Wanted(NamedTuple):
+class ClipRef(NamedTuple):
     clip: Clip
     name: str  # Of the clip's own file, with the folders that usually hold it: "dev/clip-1".
     recording: str | None = None  # Of the uncut file that the clip's times refer to. It is preferred.
 
 
-def annotated(
+def make_clip(
     origin: str, split: str | None, start: float | None = None, end: float | None = None, /, **cells: str
 ) -> Clip:
     """A clip from its id, text, and any signer and gloss."""
@@ -38,7 +38,7 @@ def annotated(
     )
 
 
-class Index:
+class FileIndex:
     """Files of signing, by name."""
 
     def __init__(self, files: Iterable[Path]) -> None:
@@ -47,7 +47,7 @@ class Index:
             if is_signing(file):
                 self.by_stem[_parts(file.name)[-1]].append(file)
 
-    def find(self, name: str, least_parts: int = 1) -> dict[Kind, list[Path]]:
+    def find(self, name: str, min_parts: int = 1) -> dict[Kind, list[Path]]:
         """For each kind, the files whose paths end most like `name`."""
         parts, matches = _parts(name), dict[Kind, dict[int, list[Path]]]()
         if parts[-1] not in self.by_stem:  # AUTSL's files end in _color, and OpenASL's have % for a colon.
@@ -56,12 +56,12 @@ class Index:
         for file in self.by_stem.get(parts[-1], ()):
             pairs = zip(reversed(parts), reversed(_parts(file.as_posix())), strict=False)
             shared = next((at for at, (ours, theirs) in enumerate(pairs) if ours != theirs), len(parts))
-            if shared >= min(least_parts, len(parts)):
+            if shared >= min(min_parts, len(parts)):
                 matches.setdefault(kind_of(file), {}).setdefault(shared, []).append(file)
         return {kind: by_shared[max(by_shared)] for kind, by_shared in matches.items()}
 
 
-def only(files: Sequence[Path]) -> Path:
+def single_match(files: Sequence[Path]) -> Path:
     if len(files) > 1:
         raise SigntokError(
             f"Both {files[0]} and {files[1]} could be one clip's signing. "
@@ -70,33 +70,33 @@ def only(files: Sequence[Path]) -> Path:
     return files[0]
 
 
-def with_signing(
-    wanted: Sequence[Wanted], files: Iterable[Path], place: Path, rate: float | None = None, lack: str = ""
+def attach_signing(
+    refs: Sequence[ClipRef], files: Iterable[Path], place: Path, rate: float | None = None, reason: str = ""
 ) -> list[Clip]:
     """All clips get the kind of signing that most of them have, and the others say what is missing.
 
-    `rate` is for files that state none. `lack` explains a corpus without any signing.
+    `rate` is for files that state none. `reason` explains a corpus without any signing.
     """
-    index, stems = Index(files), Counter(_parts(one.name)[-1] for one in wanted)
-    # Where train/1 and dev/1 are both wanted, neither may stand in for the other.
-    own = [index.find(one.name, 1 + (stems[_parts(one.name)[-1]] > 1)) for one in wanted]
-    uncut = [index.find(one.recording) if one.recording else {} for one in wanted]
+    index, stems = FileIndex(files), Counter(_parts(one.name)[-1] for one in refs)
+    # Where train/1 and dev/1 are both needed, neither may match the other's file.
+    own = [index.find(one.name, 1 + (stems[_parts(one.name)[-1]] > 1)) for one in refs]
+    uncut = [index.find(one.recording) if one.recording else {} for one in refs]
     counts = Counter(kind for pair in zip(own, uncut, strict=True) for kind in pair[0] | pair[1])
     kind = max(KINDS, key=lambda kind: counts[kind])
 
     clips = []
-    for (clip, _, _), cut, whole in zip(wanted, own, uncut, strict=True):
+    for (clip, _, _), cut, whole in zip(refs, own, uncut, strict=True):
         if kind not in whole:
             clip = replace(clip, start=None, end=None)  # A clip is never cut twice.
         if found := whole.get(kind) or cut.get(kind):
-            path = only(found)
+            path = single_match(found)
             states_no_rate = path.suffix.lower() == ".npy" or path.is_dir()
             clip = replace(clip.with_file(kind, path), rate=rate if states_no_rate else None)
         clips.append(clip)
-    return with_what_is_missing(clips, place, lack)
+    return mark_missing(clips, place, reason)
 
 
-def with_what_is_missing(clips: Sequence[Clip], place: Path, lack: str = "") -> list[Clip]:
+def mark_missing(clips: Sequence[Clip], place: Path, reason: str = "") -> list[Clip]:
     """A clip without a file still has its text, so it is refused only when its signing is needed."""
     if present := [clip for clip in clips if clip.files]:
         why = (
@@ -104,7 +104,7 @@ def with_what_is_missing(clips: Sequence[Clip], place: Path, lack: str = "") -> 
             "Add --partial to go on with those, or say with --media where all of them are."
         )
     else:
-        why = lack or f"{place} holds no video or keypoints for any of the {len(clips)} clips."
+        why = reason or f"{place} holds no video or keypoints for any of the {len(clips)} clips."
         why += " Say with --media where the videos or keypoints are."
         why += f" {BY_GLOSSES}" if any(clip.columns.get("gloss") for clip in clips) else ""
     # With no file at all, training would take the glosses for the signing, and say nothing.

@@ -1,4 +1,4 @@
-"""Which clips are for training, for choices, and for the result."""
+"""The train, dev and test splits: their names, and selecting their clips."""
 
 import dataclasses
 import re

@@ -10,13 +10,13 @@ from signtok.core import limits
 from signtok.core.errors import SigntokError
 from signtok.core.problems import Problems
 from signtok.core.text_files import read_text
-from signtok.corpora.delimited import DELIMITERS, Records, glance, split_rows
+from signtok.corpora.delimited import DELIMITERS, Records, first_cells, split_rows
 from signtok.corpora.header import Columns, column_name
 from signtok.corpora.json_records import JSON, read_records
 from signtok.corpora.splits import SPLITS, split_name
 from signtok.corpora.workbook import ERROR_CELLS, is_workbook, open_sheets
 
-HEADER_WITHIN = 30  # Lines.
+MAX_HEADER_LINE = 30  # Lines.
 SMALLER = "Split the corpus, or remove columns that signtok does not read."
 QUOTES = (
     "cannot split it into cells, since a quote does not end with its cell. "
@@ -40,24 +40,24 @@ def read_table(
 ) -> list[Row]:
     """The header is the line that names most of the `columns`.
 
-    Faulty rows are noted in `problems`, or else raised together.
+    Invalid rows are recorded in `problems`, or else raised together.
     Unless `quoted`, or the header is in quotes, a quote is an ordinary character.
     """
     if not path.is_file():
         raise SigntokError(f"There is no table at {path}. Give the path of a CSV, TSV, xlsx or JSON file.")
-    limits.check_bytes(path, limits.TABLE_BYTES, SMALLER)
-    faults = Problems() if problems is None else problems
-    before = len(faults)
+    limits.check_bytes(path, limits.MAX_TABLE_BYTES, SMALLER)
+    noted = Problems() if problems is None else problems
+    before = len(noted)
     if is_workbook(path):
-        rows = _workbook_rows(path, columns, faults)
+        rows = _workbook_rows(path, columns, noted)
     elif path.suffix.lower() in JSON:
         rows = _json_rows(path, columns, encoding)
     else:
-        rows = _rows(str(path), _text_records(path, columns, encoding, quoted), columns, faults)
-    rows = list(_without_error_cells(rows, columns, faults))
+        rows = _rows(str(path), _text_records(path, columns, encoding, quoted), columns, noted)
+    rows = list(_without_error_cells(rows, columns, noted))
     if problems is None:
-        faults.report()
-    if not rows and len(faults) == before:
+        noted.report()
+    if not rows and len(noted) == before:
         raise SigntokError(f"{path} has a header but no rows. Add one row for each clip.")
     return rows
 
@@ -67,26 +67,26 @@ def text_lines(path: Path, encoding: str | None) -> list[str]:
     text = read_text(path, encoding)
     if "\0" in text:
         raise SigntokError(f"{path} holds NUL bytes, so it is not text. Save it as CSV (UTF-8) or xlsx.")
-    _check_size(path, max(text.count("\n"), text.count("\r")) - HEADER_WITHIN, 1)
+    _check_size(path, max(text.count("\n"), text.count("\r")) - MAX_HEADER_LINE, 1)
     return io.StringIO(text, newline="").readlines()
 
 
 def find_header(lines: Sequence[str], columns: Columns) -> tuple[int, str]:
     """Its line and the separator. Without a known name, the table starts at its first line."""
-    top = lines[:HEADER_WITHIN]
+    top = lines[:MAX_HEADER_LINE]
     choices = itertools.product(range(len(top)), reversed(DELIMITERS))
-    merits = {(at, one): columns.merit(glance(top[at], one)) for at, one in choices}
-    if any(merits.values()) and not columns.are_numbered:
-        return max(merits, key=merits.__getitem__)
+    scores = {(at, one): columns.match_count(first_cells(top[at], one)) for at, one in choices}
+    if any(scores.values()) and not columns.are_numbered:
+        return max(scores, key=scores.__getitem__)
     first = next((at for at, line in enumerate(top) if line.strip()), 0)
-    splitting = [one for one in DELIMITERS if len(glance(top[first], one)) > 1] or [","]
+    splitting = [one for one in DELIMITERS if len(first_cells(top[first], one)) > 1] or [","]
     return first, max(splitting, key=lambda one: sum(one in line for line in top))
 
 
 def _text_records(path: Path, columns: Columns, encoding: str | None, quoted: bool) -> Records:
     lines = text_lines(path, encoding) or [""]
     first, delimiter = find_header(lines, columns)
-    _check_size(path, len(lines) - HEADER_WITHIN, sum(map(bool, glance(lines[first], delimiter))))
+    _check_size(path, len(lines) - MAX_HEADER_LINE, sum(map(bool, first_cells(lines[first], delimiter))))
     return split_rows(lines, first, delimiter, quoted or lines[first].startswith('"'))
 
 
@@ -137,8 +137,8 @@ def _without_error_cells(rows: Sequence[Row], columns: Columns, problems: Proble
 
 
 def _check_size(place: object, rows: int, columns: int) -> None:
-    if rows > limits.ROWS or columns > limits.COLUMNS or rows * columns > limits.CELLS:
-        limit = f"{limits.ROWS:,} rows, {limits.COLUMNS:,} columns or {limits.CELLS:,} cells"
+    if rows > limits.MAX_ROWS or columns > limits.MAX_COLUMNS or rows * columns > limits.MAX_CELLS:
+        limit = f"{limits.MAX_ROWS:,} rows, {limits.MAX_COLUMNS:,} columns or {limits.MAX_CELLS:,} cells"
         raise limits.exceeded(place, limit, SMALLER)
 
 
@@ -161,10 +161,10 @@ def _workbook_rows(path: Path, columns: Columns, problems: Problems) -> list[Row
     """Every sheet that names two columns is read. One named after a split holds that split."""
     rows = []
     with open_sheets(path) as sheets:
-        merits, headed = {}, {}
+        scores, headed = {}, {}
         for title, records in sheets.items():
-            merits[title], headed[title] = _from_header(records, columns)
-        titles = [title for title in merits if merits[title] > 1] or [max(merits, key=merits.__getitem__)]
+            scores[title], headed[title] = _from_header(records, columns)
+        titles = [title for title in scores if scores[title] > 1] or [max(scores, key=scores.__getitem__)]
         for title in titles:
             place = f"{path}, sheet '{title}'" if len(titles) > 1 else str(path)
             split = {"split": title} if len(titles) > 1 and split_name(title) in SPLITS else {}
@@ -177,13 +177,13 @@ def _workbook_rows(path: Path, columns: Columns, problems: Problems) -> list[Row
 
 def _from_header(records: Iterator[tuple[int, list[str]]], columns: Columns) -> tuple[int, Records]:
     """How many names a sheet's header has, and the rows from it on, without any notes to their right."""
-    top = list(itertools.islice(records, HEADER_WITHIN)) or [(0, [])]
+    top = list(itertools.islice(records, MAX_HEADER_LINE)) or [(0, [])]
     # Without a header, a sheet counts by its width.
-    merit = (lambda cells: sum(map(bool, cells))) if columns.are_numbered else columns.merit
-    best = 0 if columns.are_numbered else max(range(len(top)), key=lambda at: merit(top[at][1]))
+    match_count = (lambda cells: sum(map(bool, cells))) if columns.are_numbered else columns.match_count
+    best = 0 if columns.are_numbered else max(range(len(top)), key=lambda at: match_count(top[at][1]))
     header = top[best][1]
     blanks = [""] * len(header)
     rows = (
         (number, (cells + blanks)[: len(header)]) for number, cells in itertools.chain(top[best:], records)
     )
-    return merit(header), rows
+    return match_count(header), rows

@@ -1,6 +1,6 @@
 """The data in a pickle, without unpickling it.
 
-The instructions are parsed and followed here, so nothing that the file names is imported or called.
+The instructions are parsed and interpreted here, so nothing that the file names is imported or called.
 Large byte strings go to a file, so memory does not grow with the arrays.
 """
 
@@ -20,16 +20,16 @@ import numpy as np
 from signtok.core import limits
 from signtok.core.errors import SigntokError
 
-SPILLED_FROM = 2048  # Bytes.
+MIN_SPILL_BYTES = 2048  # Bytes.
 MAX_LINE_LENGTH = 200
-DEEPEST = 100
-# Each instruction takes some effort, in proportion to its time and memory. Long texts and arrays earn more
-# of it, so a corpus can be large, while a file of nothing but small objects is refused soon.
-MAX_EFFORT, MAX_EARNED = 6_000_000, 300
-EFFORT_BYTES = 20  # Of memory, roughly.
-SHORT, CONTENT_COST = 16, 5  # Shorter texts earn nothing, and each is held only once.
+MAX_DEPTH = 100
+# Each instruction has a cost, in proportion to its time and memory. Long texts and arrays raise the
+# allowed total, so a corpus can be large, while a file of nothing but small objects is refused soon.
+MAX_COST, MAX_ALLOWANCE = 6_000_000, 300
+BYTES_PER_COST = 20  # Of memory, roughly.
+SHORT_TEXT, CONTENT_COST = 16, 5  # Shorter texts add no allowance, and are interned.
 # What a damaged file raises, in gzip, NumPy or on the stack.
-FAULTS = (
+PARSE_ERRORS = (
     ValueError,
     LookupError,
     TypeError,
@@ -47,7 +47,7 @@ _STORAGES = {
 }
 _CONSTANTS = {pickle.NONE: None, pickle.NEWTRUE: True, pickle.NEWFALSE: False, pickle.EMPTY_TUPLE: ()}
 _COUNTS = {pickle.TUPLE1: 1, pickle.TUPLE2: 2, pickle.TUPLE3: 3, pickle.APPEND: 1, pickle.SETITEM: 2}
-# For each kind of instruction: its effort, and its codes with the bytes of the number that follows each.
+# For each kind of instruction: its cost, and its codes with the bytes of the number that follows each.
 _KINDS: dict[str, tuple[int, dict[bytes, int]]] = {
     "put": (1, {pickle.MEMOIZE: 0, pickle.BINPUT: 1, pickle.LONG_BINPUT: 4}),
     "get": (2, {pickle.BINGET: 1, pickle.LONG_BINGET: 4}),
@@ -73,7 +73,7 @@ _KINDS: dict[str, tuple[int, dict[bytes, int]]] = {
     "stop": (0, {pickle.STOP: 0}),
 }
 _INSTRUCTIONS = {
-    code: (kind, size, effort) for kind, (effort, codes) in _KINDS.items() for code, size in codes.items()
+    code: (kind, size, cost) for kind, (cost, codes) in _KINDS.items() for code, size in codes.items()
 }
 
 
@@ -105,7 +105,7 @@ class _Dtype:
 class PickledArray:
     """A NumPy array or a tensor, which is built only when asked for."""
 
-    load: Callable[[], np.ndarray]  # Raises one of FAULTS if it is damaged.
+    load: Callable[[], np.ndarray]  # Raises one of PARSE_ERRORS if it is damaged.
 
 
 def is_pickle(path: Path) -> bool:
@@ -122,9 +122,9 @@ def read_pickle(path: Path, spill: IO[bytes], max_bytes: int) -> Any:
     # gzip's own reading of single bytes is slow.
     with io.BufferedReader(gzip.open(path)) if is_packed else path.open("rb") as stream:
         try:
-            value = _Machine(stream, max_bytes, spill).run()
+            value = _Parser(stream, max_bytes, spill).run()
             stream.read(1)  # gzip compares its checksum only at the end.
-        except FAULTS as error:
+        except PARSE_ERRORS as error:
             raise unreadable(path, error) from error
     return value
 
@@ -136,7 +136,7 @@ def unreadable(path: Path, reason: object) -> SigntokError:
     )
 
 
-class _Machine:
+class _Parser:
     def __init__(self, stream: IO[bytes], max_bytes: int, spill: IO[bytes] | None = None) -> None:
         self.stream, self.spill, self.max_bytes = stream, spill, max_bytes
         self.stack: list[Any] = []
@@ -145,12 +145,12 @@ class _Machine:
         self.unpacked = self.memory = 0
 
     def run(self) -> Any:
-        """What labels repeat by the million is done here, without a call."""
-        read, memo, effort, earned = self.stream.read, list[Any](), 0, 0
+        """The most frequent instructions are handled inline, for speed."""
+        read, memo, total_cost, allowance = self.stream.read, list[Any](), 0, 0
         while True:
             kind, size, cost = _INSTRUCTIONS.get(code := read(1)) or _refuse(code)
             number = read(1)[0] if size == 1 else size and int.from_bytes(read(size), "little")
-            effort += cost
+            total_cost += cost
             if kind == "put":
                 if size and number != len(memo):  # Python 2 counts from 1.
                     memo.append(None)
@@ -159,26 +159,27 @@ class _Machine:
                     raise ValueError("its values are not numbered in order")
             elif kind == "get":
                 self.stack.append(memo[number])
-            elif kind == "text" and number < SHORT:
+            elif kind == "text" and number < SHORT_TEXT:
                 if (word := self.words.get(content := read(number))) is None:
                     word = self.words[content] = content.decode(errors="surrogatepass")
-                    effort += CONTENT_COST
+                    total_cost += CONTENT_COST
                 self.stack.append(word)
             elif kind == "number":
                 self.stack.append(number)
             elif kind in ("text", "bytes"):
                 self.stack.append(self._content(kind, number))
-                effort, earned = effort + CONTENT_COST, earned + min(max(number - SHORT, 0) // 2, MAX_EARNED)
-                self._check_memory(effort)
+                total_cost += CONTENT_COST
+                allowance += min(max(number - SHORT_TEXT, 0) // 2, MAX_ALLOWANCE)
+                self._check_memory(total_cost)
             elif kind == "stop":
-                self._check_memory(effort)
+                self._check_memory(total_cost)
                 return self.stack.pop()
             else:
-                self._follow(kind, code, number)
-            if effort > MAX_EFFORT + earned:
+                self._execute(kind, code, number)
+            if total_cost > MAX_COST + allowance:
                 raise ValueError("past the limit for small objects, of about a million")
 
-    def _follow(self, kind: str, code: bytes, number: int) -> None:
+    def _execute(self, kind: str, code: bytes, number: int) -> None:
         stack = self.stack
         match kind:
             case "empty":
@@ -186,13 +187,13 @@ class _Machine:
             case "mark":
                 self.below_marks.append(stack)
                 self.stack = []
-                if len(self.below_marks) > DEEPEST:
-                    raise ValueError(f"past the limit of {DEEPEST} levels of nesting")
+                if len(self.below_marks) > MAX_DEPTH:
+                    raise ValueError(f"past the limit of {MAX_DEPTH} levels of nesting")
             case "append":
                 items = self._take(_COUNTS.get(code, 0))
                 self.stack[-1].extend(items)
-                if len(self.stack[-1]) > limits.ROWS:
-                    raise ValueError(f"past the limit of {limits.ROWS:,} items in a list")
+                if len(self.stack[-1]) > limits.MAX_ROWS:
+                    raise ValueError(f"past the limit of {limits.MAX_ROWS:,} items in a list")
             case "set":
                 items = self._take(_COUNTS.get(code, 0))
                 keys = items[::2]
@@ -229,16 +230,16 @@ class _Machine:
 
     def _content(self, kind: str, size: int) -> str | bytes | _Spilled:
         content = self._read(size)
-        if kind == "bytes" and self.spill is not None and size >= SPILLED_FROM:
+        if kind == "bytes" and self.spill is not None and size >= MIN_SPILL_BYTES:
             return _Spilled(self.spill, self.spill.tell(), self.spill.write(content))
         self.memory += size
         return content if kind == "bytes" else content.decode(errors="surrogatepass")
 
     def _read(self, size: int) -> bytes:
         self.unpacked += size
-        if size > limits.ARRAY_BYTES or self.unpacked > self.max_bytes:
+        if size > limits.MAX_ARRAY_BYTES or self.unpacked > self.max_bytes:
             raise ValueError(
-                f"past the limit of {min(limits.ARRAY_BYTES, self.max_bytes) / 1e6:g} MB for one value, "
+                f"past the limit of {min(limits.MAX_ARRAY_BYTES, self.max_bytes) / 1e6:g} MB for one value, "
                 f"or {self.max_bytes / 1e9:g} GB in all"
             )
         return self.stream.read(size)
@@ -246,9 +247,9 @@ class _Machine:
     def _line(self) -> str:
         return self.stream.readline(MAX_LINE_LENGTH).decode().removesuffix("\n")
 
-    def _check_memory(self, effort: int) -> None:
-        if self.memory + effort * EFFORT_BYTES > limits.PICKLE_MEMORY:
-            raise ValueError(f"past the limit of {limits.PICKLE_MEMORY / 1e9:g} GB beside its arrays")
+    def _check_memory(self, total_cost: int) -> None:
+        if self.memory + total_cost * BYTES_PER_COST > limits.MAX_PICKLE_MEMORY:
+            raise ValueError(f"past the limit of {limits.MAX_PICKLE_MEMORY / 1e9:g} GB beside its arrays")
 
     def _take(self, count: int) -> list[Any]:
         """The last items; with a count of 0, all since the last mark."""
@@ -295,7 +296,7 @@ def _array(content: Any, dtype: _Dtype, shape: Any, order: Any) -> PickledArray:
             raise ValueError("an array that does not hold numbers")
         known = np.dtype((">" if dtype.order == ">" else "<") + dtype.code)
         values = np.frombuffer(_content(content), known)
-        return values.reshape(_whole(shape), order="F" if order == "F" else "C")
+        return values.reshape(_sizes(shape), order="F" if order == "F" else "C")
 
     return PickledArray(build)
 
@@ -310,19 +311,19 @@ def _tensor(storage: Any, offset: Any, shape: Any, strides: Any, *_: Any) -> Pic
     def build() -> np.ndarray:
         # torch.save wrote five pickles, the fourth about the storage; then a count, and the values.
         stream = io.BytesIO(_content(storage))
-        description = [_Machine(stream, limits.ARRAY_BYTES).run() for _ in range(5)][3]
+        description = [_Parser(stream, limits.MAX_ARRAY_BYTES).run() for _ in range(5)][3]
         dtype, values = np.dtype("<" + _TYPES[description[1].name]), stream.read()[8:]
-        start, *steps = (dtype.itemsize * step for step in _whole((offset, *strides)))
+        start, *skips = (dtype.itemsize * stride for stride in _sizes((offset, *strides)))
         # NumPy makes sure that the view stays inside the buffer, unless that is empty.
-        array = np.ndarray(_whole(shape), dtype, values or b"\0", start, steps) if all(shape) else np.empty(0)
-        if array.nbytes > limits.ARRAY_BYTES:
-            raise ValueError(f"past the limit of {limits.ARRAY_BYTES / 1e6:g} MB for one value")
+        array = np.ndarray(_sizes(shape), dtype, values or b"\0", start, skips) if all(shape) else np.empty(0)
+        if array.nbytes > limits.MAX_ARRAY_BYTES:
+            raise ValueError(f"past the limit of {limits.MAX_ARRAY_BYTES / 1e6:g} MB for one value")
         return array
 
     return PickledArray(build)
 
 
-def _whole(numbers: Any) -> tuple[int, ...]:
+def _sizes(numbers: Any) -> tuple[int, ...]:
     if not isinstance(numbers, tuple) or not all(type(number) is int and number >= 0 for number in numbers):
         raise ValueError("an array with an impossible shape")
     return numbers

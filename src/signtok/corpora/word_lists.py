@@ -16,7 +16,7 @@ from signtok.core.records import Box, Clip
 from signtok.core.timing import parse_range
 from signtok.corpora.disk import KINDS, video_info
 from signtok.corpora.rows import timed_name
-from signtok.corpora.signing import Index, Wanted, annotated, with_signing
+from signtok.corpora.signing import ClipRef, FileIndex, attach_signing, make_clip
 from signtok.corpora.splits import split_in_name, split_name
 from signtok.corpora.table import Row
 
@@ -29,8 +29,8 @@ WLASL_FPS = 25.0
 class Label(NamedTuple):
     clip: Clip
     cut_name: str | None  # That of the clip's own file, where the release has one.
-    raw_names: list[str]  # Those that the download may have, the surest first.
-    shape: float | None = None  # The width over the height of the picture that the box is in.
+    raw_names: list[str]  # Those that the download may have, the likeliest first.
+    aspect: float | None = None  # The width over the height of the picture that the box is in.
 
 
 def is_word_list(cells: Mapping[str, str]) -> bool:
@@ -52,12 +52,12 @@ def word_clips(
         title_is_unique = len(addresses[row.cells.get("file")]) == 1
         with problems.at(row.origin):
             labels.append(_wlasl(row) if _is_wlasl(row.cells) else _msasl(row, split, title_is_unique))
-    index, look = Index(files), cache(video_info)
+    index, info_of = FileIndex(files), cache(video_info)
     names = [next(filter(index.find, filter(None, [one.cut_name, *one.raw_names])), "") for one in labels]
-    wanted = [Wanted(one.clip, name, name) for one, name in zip(labels, names, strict=True)]
-    clips = with_signing(wanted, files, place)
+    wanted = [ClipRef(one.clip, name, name) for one, name in zip(labels, names, strict=True)]
+    clips = attach_signing(wanted, files, place)
     return [
-        _cut_once(clip, one, name == one.cut_name, look)
+        _cut_once(clip, one, name == one.cut_name, info_of)
         for clip, one, name in zip(clips, labels, names, strict=True)
     ]
 
@@ -76,7 +76,7 @@ def _wlasl(row: Row) -> Label:
     start, end = max(first - 1, 0) / fps or None, last / fps if last > 0 else None
     split = split_name(cells.get("split", "")) or None
     name, signer = cells["video_id"], cells.get("signer_id", "")
-    clip = annotated(row.origin, split, start, end, id=name, text=cells["gloss"], signer=signer)
+    clip = make_clip(row.origin, split, start, end, id=name, text=cells["gloss"], signer=signer)
     return Label(clip, f"videos/{name}", [f"raw_videos_mp4/{one}" for one in [_youtube_id(cells)] if one])
 
 
@@ -88,7 +88,7 @@ def _msasl(row: Row, split: str | None, title_is_unique: bool) -> Label:
         one for one in (cells.get("video"), _youtube_id(cells), title_is_unique and cells.get("file")) if one
     ]
     name = timed_name(names[0], start, end) if names else ""
-    clip = annotated(row.origin, split, start, end, id=name, text=cells["text"], signer=cells["signer_id"])
+    clip = make_clip(row.origin, split, start, end, id=name, text=cells["text"], signer=cells["signer_id"])
     if cells.get("box"):
         # Detected boxes may reach past the picture.
         inside = re.sub(r"(?<!\S)-\S+", "0", cells["box"])
@@ -99,20 +99,20 @@ def _msasl(row: Row, split: str | None, title_is_unique: bool) -> Label:
 
 
 def _cut_once(
-    clip: Clip, label: Label, has_cut_name: bool, look: Callable[[Path], "VideoInfo | None"]
+    clip: Clip, label: Label, has_cut_name: bool, info_of: Callable[[Path], "VideoInfo | None"]
 ) -> Clip:
     """People keep these videos both whole and cut, under either name, so the length tells which."""
     if clip.missing or not (clip.start or clip.end or clip.box):
         return clip
     is_cut, is_cropped = has_cut_name, True
-    if clip.video and (video := look(clip.video)):
+    if clip.video and (video := info_of(clip.video)):
         start, end = clip.start or 0.0, clip.end or math.inf
         if clip.end:
             is_cut = video.seconds < min(end - start / 2, 1.25 * (end - start) + 1)
         else:
             is_cut = has_cut_name and video.seconds <= start
-        reshaped = label.shape and not math.isclose(video.width / video.height, label.shape, rel_tol=0.03)
-        is_cropped = bool(reshaped) if label.shape else is_cut
+        reshaped = label.aspect and not math.isclose(video.width / video.height, label.aspect, rel_tol=0.03)
+        is_cropped = bool(reshaped) if label.aspect else is_cut
     clip = replace(clip, box=None) if is_cropped else clip
     return replace(clip, start=None, end=None) if is_cut else clip
 

@@ -12,7 +12,7 @@ from typing import Any
 from signtok.core import limits
 from signtok.core.errors import SigntokError
 
-EXCEL_ROWS = 2**20
+MAX_EXCEL_ROWS = 2**20
 AS_CSV = "Save the corpus's sheet as CSV."
 # Listed, since glosses such as #WHAT? look alike. A CSV file has them in the language of its spreadsheet.
 _ERROR_CELLS = """
@@ -68,12 +68,12 @@ def _reading(path: Path) -> Iterator[None]:
 def _check_unpacked_size(path: Path, archive: zipfile.ZipFile) -> None:
     """zipfile never unpacks more than the stated sizes. Pictures are not unpacked at all."""
     sizes = {part.filename: part.file_size for part in archive.infolist() if "/media/" not in part.filename}
-    limits.check_bytes(path, limits.WORKBOOK_BYTES, AS_CSV, sum(sizes.values()))
+    limits.check_bytes(path, limits.MAX_WORKBOOK_BYTES, AS_CSV, sum(sizes.values()))
     # Cells are streamed, but the rest, such as styles, takes many times its size in memory.
     rest = sum(
         size for name, size in sizes.items() if not re.search("/worksheets/[^/]+$|/sharedStrings", name)
     )
-    limits.check_bytes(path, limits.WORKBOOK_BYTES // 8, AS_CSV, rest)
+    limits.check_bytes(path, limits.MAX_WORKBOOK_BYTES // 8, AS_CSV, rest)
 
 
 def _records(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
@@ -82,8 +82,8 @@ def _records(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
     with _reading(path):
         for number, cells in enumerate(sheet.iter_rows(), 1):
             count += len(cells)
-            if number > EXCEL_ROWS or count > limits.CELLS:
-                raise ValueError(f"past the limit of {limits.CELLS:,} cells")
+            if number > MAX_EXCEL_ROWS or count > limits.MAX_CELLS:
+                raise ValueError(f"past the limit of {limits.MAX_CELLS:,} cells")
             if any(cell.value is not None for cell in cells):
                 yield number, [_text(cell) for cell in cells]
 

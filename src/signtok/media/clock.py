@@ -1,4 +1,4 @@
-"""One rising clock for a video's packets, whatever their own timestamps do."""
+"""One monotonic clock for a video's packets, whatever their own timestamps do."""
 
 import math
 
@@ -7,8 +7,8 @@ from av.format import Flags
 
 from signtok.media.container import format_of
 
-STEP_BACK = 0.1  # Seconds, as is the next. A larger jump is where two recordings were joined.
-STEP_FORWARD = 10.0
+MAX_JUMP_BACK = 0.1  # Seconds, as is the next. A larger jump is where two recordings were joined.
+MAX_JUMP_FORWARD = 10.0
 
 
 class Clock:
@@ -25,7 +25,7 @@ class Clock:
         self.end = -math.inf  # Of the pictures so far.
         self._next_dts: int | None = None
         # Elsewhere, a gap is a picture that is held.
-        self._longest_step = STEP_FORWARD if Flags.ts_discont in flags else math.inf
+        self._max_jump = MAX_JUMP_FORWARD if Flags.ts_discont in flags else math.inf
 
     def stamp(self, packet: av.Packet) -> av.Packet:
         """Put the packet on this clock."""
@@ -50,5 +50,5 @@ class Clock:
     def _bridge_jump(self, dts: int, pts: int) -> None:
         if self._next_dts is None:
             return
-        if not -STEP_BACK < (dts + self.offset - self._next_dts) * self.tick < self._longest_step:
+        if not -MAX_JUMP_BACK < (dts + self.offset - self._next_dts) * self.tick < self._max_jump:
             self.offset = int(max(self._next_dts - dts, self.end - pts))

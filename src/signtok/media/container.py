@@ -11,7 +11,7 @@ import av
 from av.container import Flags, InputContainer
 
 from signtok.core.errors import SigntokError
-from signtok.core.limits import FRAME_PIXELS, check_pixels
+from signtok.core.limits import MAX_FRAME_PIXELS, check_pixels
 from signtok.core.stamps import change_stamp
 
 # No playlists and no network protocols: a file must not make the decoder open anything else.
@@ -21,7 +21,7 @@ OPTIONS = {
     "h264,hevc,m4v,yuv4mpegpipe",
 }
 # Some files show their size only to the decoder.
-DECODER_OPTIONS = {"max_pixels": str(FRAME_PIXELS)}
+DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS)}
 MAX_IDLE = 2  # Each holds a decoder's frames.
 
 _idle: dict[tuple[Path, str], Any] = {}  # Streams by path and stamp, oldest first.
@@ -31,8 +31,8 @@ _idle_lock = threading.Lock()
 @contextmanager
 def open_video(path: Path) -> Iterator[Any]:
     """The `av.VideoStream` that a player shows, which need not be the first."""
-    with _as_our_errors(path), _open(path.absolute()) as container:
-        yield _pictures(container, path)
+    with _wrap_errors(path), _open(path.absolute()) as container:
+        yield _video_stream(container, path)
 
 
 @contextmanager
@@ -41,9 +41,9 @@ def reopen_video(path: Path) -> Iterator[Any]:
     key = path.absolute(), change_stamp(path)
     with _idle_lock:
         stream = _idle.pop(key, None)
-    with _as_our_errors(path):
-        stream = stream or _pictures(_open(_ClosedFile(key[0])), path)
-        with suppress(GeneratorExit):  # The reader has all that it wanted.
+    with _wrap_errors(path):
+        stream = stream or _video_stream(_open(_ClosedFile(key[0])), path)
+        with suppress(GeneratorExit):  # The reader stopped early.
             yield stream
     with _idle_lock:
         _idle[key] = stream
@@ -79,7 +79,7 @@ def _open(file: Any) -> InputContainer:
     return container
 
 
-def _pictures(container: InputContainer, path: Path) -> Any:
+def _video_stream(container: InputContainer, path: Path) -> Any:
     stream: Any = container.streams.best("video")
     if stream is None or stream.codec_context is None:
         raise unreadable(path, "it holds no pictures")
@@ -90,7 +90,7 @@ def _pictures(container: InputContainer, path: Path) -> Any:
 
 
 @contextmanager
-def _as_our_errors(path: Path) -> Iterator[None]:
+def _wrap_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except av.FFmpegError as error:
@@ -102,8 +102,8 @@ def format_of(stream: av.VideoStream) -> str:
     return stream.container.format.name.partition(",")[0]
 
 
-def stops_anywhere(stream: av.VideoStream) -> bool:
-    """A recording of a broadcast ends within a frame, with nothing lost."""
+def is_broadcast(stream: av.VideoStream) -> bool:
+    """A recording of one may end within a frame, with nothing lost."""
     return format_of(stream) == "mpegts"
 
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from signtok.core.errors import SigntokError
 from signtok.core.files import PICTURES
-from signtok.core.limits import UNSTATED_FPS
+from signtok.core.limits import DEFAULT_FPS
 from signtok.core.stamps import change_stamp
 from signtok.media.photo import read_photo
 
 
 class FrameList:
     def __init__(self, items: Sequence[Any], read: Callable[[Any], np.ndarray], rate: float | None) -> None:
-        self.items, self.read, self.fps = items, read, rate or UNSTATED_FPS
+        self.items, self.read, self.fps = items, read, rate or DEFAULT_FPS
         self.seconds = len(items) / self.fps
 
     def size(self) -> tuple[int, int]:

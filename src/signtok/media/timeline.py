@@ -13,16 +13,16 @@ import av
 import numpy as np
 
 from signtok.core.errors import SigntokError
-from signtok.core.limits import MAX_FPS, MIN_FPS, UNSTATED_FPS, check_pixels
+from signtok.core.limits import DEFAULT_FPS, MAX_FPS, MIN_FPS, check_pixels
 from signtok.core.stamps import change_stamp
 from signtok.core.timing import parse_time
 from signtok.media.clock import Clock
-from signtok.media.container import decoded, format_of, open_video, stops_anywhere, unreadable
+from signtok.media.container import decoded, format_of, is_broadcast, open_video, unreadable
 from signtok.media.display import Display
 from signtok.media.truncation import is_cut_short
 
 KEYFRAME_SPACING = 0.9  # Seconds. Closer ones are not worth their memory.
-PAINTED_OVER = ("gif", "apng")  # Each frame may need all before it.
+DELTA_FORMATS = ("gif", "apng")  # Each frame may need all before it.
 
 
 class Keyframe(NamedTuple):
@@ -41,7 +41,7 @@ class Timeline:
     fps: float
     keyframes: tuple[Keyframe, ...]
     display: Display
-    is_plain: bool = False  # An indexed MP4 of one track, at a steady rate from its start, and not mirrored.
+    is_plain: bool = False  # An indexed MP4 of one track, at a constant rate from its start, not mirrored.
 
 
 def read_timeline(path: Path, rate: float | None) -> Timeline:
@@ -62,7 +62,7 @@ def _timeline(path: Path, rate: float | None, _stamp: str) -> Timeline:
 
         fps = 1 / clock.tick if clock.counts else float(stream.average_rate or 0)
         has_rate = MIN_FPS <= fps <= MAX_FPS
-        zero = 0.0 if clock.counts else _zero(stream, fps if has_rate else UNSTATED_FPS)
+        zero = 0.0 if clock.counts else _zero(stream, fps if has_rate else DEFAULT_FPS)
         if format_of(stream) == "mov" and stream.frames and stream.duration and has_rate and not rate:
             # Its index says enough, so a large file need not be read.
             seconds = ((stream.start_time or 0) + stream.duration) * clock.tick - zero
@@ -73,14 +73,14 @@ def _timeline(path: Path, rate: float | None, _stamp: str) -> Timeline:
             return Timeline(zero, seconds, fps, _spaced(found), display, is_plain)
         is_stated = container.duration and container.duration_estimation_method == "stream" and not rate
         stated = container.duration / av.time_base if is_stated else math.inf
-        promised = 0.0 if clock.counts else _stated_end(stream) - zero
+        expected = 0.0 if clock.counts else _stated_end(stream) - zero
 
     found, times, end = _scan(path, rate, zero)
     if not has_rate:  # Browsers record WebM with the clock's 1000 ticks a second as its rate.
         span = np.ptp(times)
-        fps = float(np.clip((len(times) - 1) / span if span else UNSTATED_FPS, MIN_FPS, MAX_FPS))
-    if end < 0.9 * promised - 0.2:  # A download may have its full size, and still end in zeros.
-        raise unreadable(path, f"it stops at {end:.1f} s of {promised:.1f} s")
+        fps = float(np.clip((len(times) - 1) / span if span else DEFAULT_FPS, MIN_FPS, MAX_FPS))
+    if end < 0.9 * expected - 0.2:  # A download may have its full size, and still end in zeros.
+        raise unreadable(path, f"it stops at {end:.1f} s of {expected:.1f} s")
     if end > 2 * stated + 60:  # One frame would be shown for ever.
         raise unreadable(path, f"a frame at {end:.0f} s of {stated:.1f} s")
     seconds = end if end - max(times) > 0.002 else max(times) + 1 / fps  # A packet may have no duration.
@@ -131,10 +131,10 @@ def _scan(path: Path, rate: float | None, zero: float) -> tuple[list[Keyframe], 
             if (stamp := _stamp_of(clock.stamp(packet))) is None:
                 continue
             times.append(stamp * clock.tick - zero)
-            if packet.is_keyframe and packet.pos is not None and format_of(stream) not in PAINTED_OVER:
+            if packet.is_keyframe and packet.pos is not None and format_of(stream) not in DELTA_FORMATS:
                 offset = stamp if clock.counts else clock.offset
                 keyframes.append(Keyframe(times[-1], own_stamp or 0, packet.pos, offset))
-        if not times or not (is_whole or stops_anywhere(stream)):
+        if not times or not (is_whole or is_broadcast(stream)):
             raise unreadable(path, "it is cut short")
     return keyframes, times, clock.end * clock.tick - zero
 

@@ -1,6 +1,6 @@
 """Whether a video file is cut short.
 
-FFmpeg plays what is there and tells nobody, and stated durations are too rough for a short clip.
+FFmpeg plays what is there without an error, and stated durations are too rough for a short clip.
 But each container is a row of chunks that state their sizes, and the last must fit into the file.
 """
 

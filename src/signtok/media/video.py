@@ -15,12 +15,12 @@ from av.video.reformatter import VideoReformatter
 
 from signtok.core.errors import SigntokError
 from signtok.media.clock import Clock
-from signtok.media.container import decoded, format_of, open_video, reopen_video, stops_anywhere, unreadable
+from signtok.media.container import decoded, format_of, is_broadcast, open_video, reopen_video, unreadable
 from signtok.media.timeline import Keyframe, read_timeline
 
-# These have no index, and would search by guesswork or from the start.
+# These have no index, and would seek by bisection or from the start.
 SEEK_BY_BYTES = ("mpegts", "mpeg", "flv", "h264", "hevc", "m4v", "mpegvideo")
-SEEK_TRIES = 3
+MAX_SEEK_TRIES = 3
 MAX_EARLY = 0.05  # Seconds. A picture that is held does not give way to the next sooner than this.
 
 Decoder = Callable[[], np.ndarray]
@@ -41,7 +41,7 @@ class VideoFile:
     def frames(self, start: float) -> Generator[tuple[float, Decoder], None, None]:
         """Each frame's decoder, with the time until which it is taken. Some may lie before `start`."""
         after = bisect.bisect_right(self.timeline.keyframes, start, key=lambda keyframe: keyframe.time)
-        for number in [*range(after - 1, 0, -1)[:SEEK_TRIES], 0]:
+        for number in [*range(after - 1, 0, -1)[:MAX_SEEK_TRIES], 0]:
             with closing(self._frames_from(number)) as frames:
                 first = next(frames, None)
                 # Frames may be shown before the keyframe that they follow, and then need the one before.
@@ -57,7 +57,7 @@ class VideoFile:
             frame = next_duration if gap > 2 * next_duration > MAX_EARLY / 2 else min(gap, 1 / self.fps)
             yield following[0] - min(frame / 2, MAX_EARLY), decode
             time, duration, decode = following
-        # Rounded timestamps must not earn the last frame a second showing.
+        # Rounded timestamps must not make the last frame show twice.
         yield time + max(min(duration, self.seconds), 1 / self.fps) - 0.1 / self.fps, decode
 
     def _frames_from(self, number: int) -> Generator[tuple[float, float, Decoder], None, None]:
@@ -88,7 +88,7 @@ class VideoFile:
                     yield time, duration, partial(self._to_rgb, frame, aspect)
             except av.FFmpegError as error:
                 raise unreadable(self.path, f"damaged at {time or 0:.1f} s") from error
-            if any(damaged) and not stops_anywhere(stream):
+            if any(damaged) and not is_broadcast(stream):
                 raise unreadable(self.path, "it is cut short")
 
     def _to_rgb(self, frame: av.VideoFrame, pixel_aspect: float) -> np.ndarray:

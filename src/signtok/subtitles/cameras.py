@@ -12,7 +12,7 @@ Words = tuple[str, ...]
 
 
 def cameras_of(document: ElanFile, tier: str, links: Sequence[Link]) -> list[Link]:
-    """The links that are named after the tier's signer. None, where the names are silent or disagree."""
+    """The links that are named after the tier's signer. None, where the names do not tell or disagree."""
     names = [_words(PurePosixPath(link.name).stem) for link in links]
     if len(set(names)) < len(names):  # As with A/video.mp4 and B/video.mp4.
         names = [
@@ -20,14 +20,14 @@ def cameras_of(document: ElanFile, tier: str, links: Sequence[Link]) -> list[Lin
         ]
     signer = _words(document.participants[tier])
     others = {_words(name) for name in document.participants.values()} - {signer}
-    opinions = [_named(signer, others, names)]
+    candidates = [_named(signer, others, names)]
     for code, alternatives in _codes(document, tier):
         # In talk_b.mp4 and talk_f.mp4, b is the body: the code of every other signer must fit as well.
         codes = {code, *alternatives} if alternatives or len(code) > 1 else {code, ("a",), ("b",)}
         if all(_named(one, codes - {one}, names) for one in codes):
-            opinions.append(_named(code, codes - {code}, names))
-    opinions = [opinion for opinion in opinions if opinion]
-    return [links[at] for at in sorted(set.intersection(*opinions))] if opinions else []
+            candidates.append(_named(code, codes - {code}, names))
+    candidates = [candidate for candidate in candidates if candidate]
+    return [links[at] for at in sorted(set.intersection(*candidates))] if candidates else []
 
 
 def shows_another(document: ElanFile, tier: str, link: Link) -> bool:
@@ -76,7 +76,7 @@ def _named(code: Words, alternatives: Collection[Words], names: Sequence[Words])
 
     if re.fullmatch(r"\d{0,2}", "".join(code)):  # Camera 1 need not show signer 1.
         return set()
-    return having(code).difference(*(having(rival) for rival in alternatives if rival))
+    return having(code).difference(*(having(other) for other in alternatives if other))
 
 
 def _is_code(words: Words) -> bool:

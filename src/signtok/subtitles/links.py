@@ -28,7 +28,7 @@ class Link(NamedTuple):
             near = [*far, near[-1].parent / name, *near]
         return cls(name, tuple(dict.fromkeys(near + far)), origin)
 
-    def is_called(self, file: Path) -> bool:
+    def has_name_of(self, file: Path) -> bool:
         """Whether the file has the video's own name, as against that of a stale address."""
         return _stem(unquote(file.name)) in (_stem(self.name), _stem(unquote(self.name)))
 

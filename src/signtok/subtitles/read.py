@@ -15,7 +15,7 @@ SUBTITLES = (ELAN, ".srt", ".vtt")
 def numbered_cues(
     path: Path, tier: str | None, recording: Path | None, problems: Problems, encoding: str | None = None
 ) -> dict[int, Cue]:
-    """The sound cues by their number, in order of time, on the recording's clock. Empty ones are kept."""
+    """The valid cues by their number, in order of time, on the recording's clock. Empty ones are kept."""
     if not path.is_file() or path.suffix.lower() not in SUBTITLES:
         raise SigntokError(f"There is no ELAN, SRT or VTT file at {path}. Correct the path.")
     if path.suffix.lower() != ELAN:

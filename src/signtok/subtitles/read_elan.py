@@ -20,7 +20,9 @@ class ElanFile:
     # Not by pympi, which fails on references to a time-aligned child tier, and on files without a schema.
 
     def __init__(self, path: Path) -> None:
-        limits.check_bytes(path, limits.ANNOTATION_BYTES, "Save a copy with only the tier that is needed.")
+        limits.check_bytes(
+            path, limits.MAX_ANNOTATION_BYTES, "Save a copy with only the tier that is needed."
+        )
         root = read_xml(path, "Save it again from ELAN.")
         tiers, media = root.findall("TIER"), root.findall("HEADER/MEDIA_DESCRIPTOR")
         if len(tiers) > MAX_TIERS or len(media) > MAX_LINKS:
@@ -50,18 +52,18 @@ class ElanFile:
         option = unicodedata.normalize("NFC", option)
         # A tier's own name may hold = or *, so real names come first, and of those the longest.
         ends = [len(option), *(at for at in reversed(range(len(option))) if option[at] == "=")]
-        readings = [(option[:end], option[end + 1 :]) for end in ends]
-        for name, video in readings:
+        parses = [(option[:end], option[end + 1 :]) for end in ends]
+        for name, video in parses:
             if name in self.participants:
                 return {name: video} if name in self.tiers else {}
-        for pattern, video in readings:
+        for pattern, video in parses:
             if found := [name for name in self.tiers if is_like(name, pattern)]:
                 return dict.fromkeys(found, video)
         return {}
 
-    def tier_needed(self, fault: str) -> SigntokError:
+    def tier_needed(self, problem: str) -> SigntokError:
         listed = ", ".join(f"'{name}' ({len(tier)})" for name, tier in self.tiers.items())
-        return SigntokError(f"{self.path} has {fault}. Name each one with sentences by --tier: {listed}.")
+        return SigntokError(f"{self.path} has {problem}. Name each one with sentences by --tier: {listed}.")
 
     def links_for(self, video: str) -> list[Link]:
         """Those that the VIDEO of --tier TIER=VIDEO allows."""
@@ -111,7 +113,7 @@ class ElanFile:
                 break
             annotation = parent
         start, end = (_seconds(self.slots.get(annotation.get(f"TIME_SLOT_REF{n}", ""))) for n in (1, 2))
-        # ELAN draws unaligned parts of a parent at equal widths, but nobody has looked when they are signed.
+        # ELAN draws unaligned parts of a parent at equal widths, but those are not their real times.
         if start is None or end is None or end <= start:
             raise SigntokError("has no start and end of its own. Align it in ELAN, or name another --tier.")
         if start + origin < 0:

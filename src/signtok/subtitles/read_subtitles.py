@@ -68,7 +68,7 @@ def _captions(path: Path, encoding: str | None, problems: Problems) -> list[Capt
 
 def _check_size(path: Path) -> None:
     """On the bytes, because the text and its lines take several times their memory."""
-    limits.check_bytes(path, limits.ANNOTATION_BYTES, SPLIT_IT)
+    limits.check_bytes(path, limits.MAX_ANNOTATION_BYTES, SPLIT_IT)
     content = path.read_bytes()
     if max(map(content.count, (b"\n", b"\r"))) > MAX_LINES:
         raise limits.exceeded(path, f"{MAX_LINES:,} lines", SPLIT_IT)

@@ -8,7 +8,7 @@ from signtok.core.errors import SigntokError
 
 MAX_ELEMENTS = 1_000_000
 MAX_ATTRIBUTES = 2_000_000
-DEEPEST = 32
+MAX_DEPTH = 32
 MAX_TAG_LENGTH = 1_000_000  # Bytes, with the text after it. The parser gets this much at a time.
 
 
@@ -20,8 +20,8 @@ def read_xml(path: Path, remedy: str) -> Element:
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal depth, last_tag
         depth, last_tag = depth + 1, parser.CurrentByteIndex
-        if depth > DEEPEST:
-            raise ValueError(f"its elements nest deeper than the limit of {DEEPEST}")
+        if depth > MAX_DEPTH:
+            raise ValueError(f"its elements nest deeper than the limit of {MAX_DEPTH}")
         builder.start(tag, attributes)
 
     def end(tag: str) -> None:

@@ -14,14 +14,14 @@ from signtok.core.pose import BODY_POINTS, HAND_POINT_COUNT, HOLISTIC_BODY, SHOU
 from signtok.corpora.keypoints.layout import PARTS, Layout
 from signtok.corpora.keypoints.source import BODY, HANDS, POINT_COUNT, WRISTS, cleaned
 
-BODY_PLACES = [HOLISTIC_BODY.index(name) for name in BODY_POINTS]
+BODY_INDICES = [HOLISTIC_BODY.index(name) for name in BODY_POINTS]
 BODIES, FACES = (33, 25, 23), (468, 478)  # Points. The smaller bodies end at the hips, or above them.
 CHANNELS = ((3, 3), (4, 3), (2, 2), (4, 4), (3, 2))  # Values a point: of the body, and of the other parts.
 USUAL = (PARTS, ("pose", "left", "right"), ("face", "left", "right"), ("left", "right"), ("right",))
 KAGGLE = ("face", "left", "pose", "right")
-SAMPLE = 64  # Frames that the order is judged by.
-SURE = 6  # Fewer joins may be chance.
-STRAY_POINTS = 3  # Of a hand, which some programs drop where they leave the picture.
+SAMPLE_FRAMES = 64  # Frames that the order is judged by.
+MIN_ATTACHED = 6  # Fewer attached parts may be chance.
+MAX_DROPPED_POINTS = 3  # Of a hand, which some programs drop where they leave the picture.
 ABSENT = -1
 
 
@@ -65,13 +65,13 @@ def find_columns(sample: np.ndarray, channels: int | None, layout: Layout, path:
     possible = _possible(width, channels, layout)
     if not possible:
         held = f"{width // channels} points" if channels else f"{width} values"
-        fault = f"does not fit --layout {','.join(layout.order)}" if layout.order else "is no usual number"
+        why = f"does not fit --layout {','.join(layout.order)}" if layout.order else "is no usual number"
         raise SigntokError(
-            f"{path} has {held} a frame, which {fault}: MediaPipe's pose has 33 points, its face 468 or 478, "
+            f"{path} has {held} a frame, which {why}: MediaPipe's pose has 33 points, its face 468 or 478, "
             "and a hand 21. Name the parts in their order with --layout, such as pose,left,right, "
             "or put the array in a 'features' column."
         )
-    return (possible[0] if layout.order else _refine_hand(possible, sample, path)).columns
+    return (possible[0] if layout.order else _infer_order(possible, sample, path)).columns
 
 
 @cache
@@ -103,24 +103,24 @@ def _arrangements(
             axes = [0, 1, 3] if layout.scored and own.shape[1] == 3 else list(range(own.shape[1]))
             parts[part] = own[1::8, :2] if part == "face" else own[:, :2]  # From the tip of the nose on.
             if part == "pose":
-                columns[BODY, axes] = own[BODY_PLACES]
+                columns[BODY, axes] = own[BODY_INDICES]
             elif part in HANDS:
                 columns[HANDS[part], axes] = own
         yield Arrangement(order, columns, parts)
 
 
-def _refine_hand(possible: Sequence[Arrangement], sample: np.ndarray, path: Path) -> Arrangement:
-    """Clips that show little get a usual order, so no clip may get an order that they would contradict."""
-    readings = [points_at(sample, one.columns) for one in possible]
+def _infer_order(possible: Sequence[Arrangement], sample: np.ndarray, path: Path) -> Arrangement:
+    """Ambiguous clips get a usual order, so an order that would contradict theirs is refused."""
+    candidates = [points_at(sample, one.columns) for one in possible]
     with np.errstate(all="ignore"):
         numbers = np.nan_to_num(sample.astype(np.float32)).astype(float)
-    fits = [_fit(one, points, numbers) for one, points in zip(possible, readings, strict=True)]
-    best = [at for at, fit in enumerate(fits) if fit == max(fits)]
+    scores = [_score(one, points, numbers) for one, points in zip(possible, candidates, strict=True)]
+    best = [at for at, score in enumerate(scores) if score == max(scores)]
     chosen = [at for at in best if possible[at].is_usual] or best
     first = possible[chosen[0]]
 
     def alternatives(among: Sequence[int]) -> list[str]:
-        others = [at for at in among if not np.array_equal(readings[at], readings[chosen[0]])]
+        others = [at for at in among if not np.array_equal(candidates[at], candidates[chosen[0]])]
         return [",".join(possible[at].order) for at in others]
 
     name = ",".join(first.order)
@@ -140,34 +140,33 @@ def _refine_hand(possible: Sequence[Arrangement], sample: np.ndarray, path: Path
     return first
 
 
-def _fit(arrangement: Arrangement, points: np.ndarray, numbers: np.ndarray) -> tuple[int, int, int]:
-    """Larger is better: first whole hands and faces, then parts that join the body, then whole bodies."""
+def _score(arrangement: Arrangement, points: np.ndarray, numbers: np.ndarray) -> tuple[int, int, int]:
+    """Larger is better: first whole hands and faces, then parts attached to the body, then whole bodies."""
     parts = {part: numbers[:, columns] for part, columns in arrangement.parts.items()}
-    torn = dict.fromkeys(PARTS, 0)
-    for part, places in parts.items():
-        count, slack = (places != 0).any(axis=2).sum(axis=1), STRAY_POINTS * (part in HANDS)
-        torn[part] = int(((slack < count) & (count < places.shape[1] - slack)).sum())
-    joins = _joins(points, parts["face"][:, 0] if "face" in parts else np.inf)
-    return -(torn["face"] + torn["left"] + torn["right"]), joins if joins >= SURE else 0, -torn["pose"]
+    incomplete = dict.fromkeys(PARTS, 0)
+    for part, xy in parts.items():
+        count, slack = (xy != 0).any(axis=2).sum(axis=1), MAX_DROPPED_POINTS * (part in HANDS)
+        incomplete[part] = int(((slack < count) & (count < xy.shape[1] - slack)).sum())
+    attached = _count_attached(points, parts["face"][:, 0] if "face" in parts else np.inf)
+    bodies = incomplete.pop("pose")
+    return -sum(incomplete.values()), attached if attached >= MIN_ATTACHED else 0, -bodies
 
 
-def _joins(points: np.ndarray, nose: np.ndarray | float) -> int:
+def _count_attached(points: np.ndarray, nose: np.ndarray | float) -> int:
     """How often the face is at the body's nose or a hand at its wrist, less how often a hand is not."""
-    seen, places = points[..., 3] > 0, points[..., :2].astype(float)
-    shoulders = places[:, SHOULDERS]
+    seen, xy = points[..., 3] > 0, points[..., :2].astype(float)
+    shoulders = xy[:, SHOULDERS]
     reach = np.linalg.norm(shoulders[:, 0] - shoulders[:, 1], axis=1) / 2
-    # Hands that touch also join a false body, which seldom has its head above level shoulders.
+    # Hands that touch also attach to a false body, which seldom has its head above level shoulders.
     heights = shoulders[..., 1]
-    is_upright = (places[:, 0, 1] < heights.min(axis=1)) & (np.ptp(heights, axis=1) < reach)
+    is_upright = (xy[:, 0, 1] < heights.min(axis=1)) & (np.ptp(heights, axis=1) < reach)
     weight = seen[:, SHOULDERS].all(axis=1) * (1 + 2 * is_upright)
-    joins = weight * (np.linalg.norm(nose - places[:, 0], axis=1) < reach / 4)
+    attached = weight * (np.linalg.norm(nose - xy[:, 0], axis=1) < reach / 4)
     for side, hand in HANDS.items():
-        apart = {
-            one: np.linalg.norm(places[:, hand][:, 0] - places[:, at], axis=1) for one, at in WRISTS.items()
-        }
-        is_joined = apart[side] <= np.minimum.reduce([reach, *apart.values()])
-        joins += weight * np.where(is_joined, 1, -1) * (seen[:, WRISTS[side]] & seen[:, hand][:, 0])
-    return int(joins.sum())
+        apart = {one: np.linalg.norm(xy[:, hand][:, 0] - xy[:, at], axis=1) for one, at in WRISTS.items()}
+        is_attached = apart[side] <= np.minimum.reduce([reach, *apart.values()])
+        attached += weight * np.where(is_attached, 1, -1) * (seen[:, WRISTS[side]] & seen[:, hand][:, 0])
+    return int(attached.sum())
 
 
 @cache

@@ -11,9 +11,9 @@ from signtok.core.errors import SigntokError
 from signtok.core.pose import HAND_POINT_COUNT
 from signtok.corpora.arrays import HRNET_POINTS, is_hrnet, map_array
 from signtok.corpora.keypoints.layout import Layout
-from signtok.corpora.keypoints.mediapipe import SAMPLE, find_columns, is_usual_width, points_at
-from signtok.corpora.keypoints.numbered import frame_files, frame_places
-from signtok.corpora.keypoints.source import COCO_PLACES, Source, block_slices, check_counts, cleaned
+from signtok.corpora.keypoints.mediapipe import SAMPLE_FRAMES, find_columns, is_usual_width, points_at
+from signtok.corpora.keypoints.numbered import frame_files, frame_indices
+from signtok.corpora.keypoints.source import COCO_INDICES, Source, block_slices, check_counts, cleaned
 
 MAX_VALUES = 5000  # Of one person in one frame.
 _TWO_HANDS = [
@@ -25,7 +25,7 @@ Frames = Callable[[Sequence[int]], np.ndarray]  # Gives those with these numbers
 
 def read_npy(path: Path, layout: Layout) -> Source:
     # It is mapped anew for each block, or all that was read would stay in memory.
-    return array_source(lambda: map_array(path, limits.POSE_BYTES), layout, path)
+    return array_source(lambda: map_array(path, limits.MAX_POSE_BYTES), layout, path)
 
 
 def array_source(load: Callable[[], np.ndarray], layout: Layout, path: Path) -> Source:
@@ -42,7 +42,7 @@ def array_source(load: Callable[[], np.ndarray], layout: Layout, path: Path) -> 
 def read_npy_folder(folder: Path, layout: Layout) -> Source:
     """A frame without a file is empty."""
     files = frame_files(folder, ".npy")
-    names = dict(zip(frame_places(list(files)), files.values(), strict=True))
+    names = dict(zip(frame_indices(list(files)), files.values(), strict=True))
     shape = map_array(folder / names[0]).shape
 
     def frame(number: int) -> np.ndarray:
@@ -86,7 +86,7 @@ def _source(read: Frames, shape: tuple[int, ...], layout: Layout, path: Path) ->
     blocks = (range(count)[frames] for frames in block_slices(count, people))
     if is_hrnet(shape):
         return Source(
-            count, (cleaned(read(one).reshape(len(one), people, -1, 3)[:, :, COCO_PLACES]) for one in blocks)
+            count, (cleaned(read(one).reshape(len(one), people, -1, 3)[:, :, COCO_INDICES]) for one in blocks)
         )
     if not _is_person(frame):
         raise SigntokError(
@@ -94,6 +94,6 @@ def _source(read: Frames, shape: tuple[int, ...], layout: Layout, path: Path) ->
             f"(frames, points, 2 to 4), with up to {MAX_VALUES:,} values a frame. Save each clip by itself, "
             "or put the array in a 'features' column."
         )
-    sample = read(range(0, count, math.ceil(count / SAMPLE)))
+    sample = read(range(0, count, math.ceil(count / SAMPLE_FRAMES)))
     columns = find_columns(sample.reshape(len(sample), -1), _channels(frame), layout, path)
     return Source(count, (points_at(read(one).reshape(len(one), -1), columns)[:, None] for one in blocks))

@@ -18,12 +18,12 @@ def frame_files(folder: Path, ending: str) -> dict[int, str]:
                 raise SigntokError(
                     f"{folder / name} has no frame number of its own. Keep each video's files in one folder."
                 )
-            if len(files) > limits.POSE_FRAMES:
-                raise limits.exceeded(folder, f"{limits.POSE_FRAMES:,} frames", "Split it.")
+            if len(files) > limits.MAX_POSE_FRAMES:
+                raise limits.exceeded(folder, f"{limits.MAX_POSE_FRAMES:,} frames", "Split it.")
     return dict(sorted(files.items()))
 
 
-def frame_places(numbers: list[int]) -> list[int]:
+def frame_indices(numbers: list[int]) -> list[int]:
     """The frame of each rising number. Those that count by ones leave gaps; others may be times."""
     by_ones = any(numbers[at] - numbers[at - 1] == 1 for at in range(1, len(numbers)))
     return [number - numbers[0] for number in numbers] if by_ones else list(range(len(numbers)))

@@ -13,17 +13,17 @@ from signtok.corpora.disk import OPENPOSE_ENDING
 from signtok.corpora.keypoints.numbered import frame_files
 from signtok.corpora.keypoints.source import (
     BODY,
-    BODY_135_PLACES,
+    BODY_135_INDICES,
     POINT_COUNT,
     Source,
     check_counts,
     cleaned,
-    with_borrowed_wrists,
+    with_body_wrists,
 )
 
 # Where `BODY_POINTS` are, by the model's number of points: BODY_25 and COCO.
-BODY_PLACES = {25: [0, 16, 15, 18, 17, 5, 2, 6, 3, 7, 4], 18: [0, 15, 14, 17, 16, 5, 2, 6, 3, 7, 4]}
-FRAME_BYTES = 4_000_000
+BODY_INDICES = {25: [0, 16, 15, 18, 17, 5, 2, 6, 3, 7, 4], 18: [0, 15, 14, 17, 16, 5, 2, 6, 3, 7, 4]}
+MAX_FRAME_BYTES = 4_000_000
 
 
 def read_openpose(folder: Path) -> Source:
@@ -54,7 +54,7 @@ def read_openpose(folder: Path) -> Source:
 
 def _people(file: Path) -> np.ndarray:
     """(people, POINT_COUNT, 3)."""
-    limits.check_bytes(file, FRAME_BYTES, "Run OpenPose again.")
+    limits.check_bytes(file, MAX_FRAME_BYTES, "Run OpenPose again.")
     try:
         people = json.loads(file.read_bytes())["people"]
         check_counts(file, 1, len(people))
@@ -74,6 +74,6 @@ def _person(fields: dict[str, list[float]]) -> np.ndarray:
 
     body = points("pose", 25)
     if len(body) == 135:
-        return with_borrowed_wrists(body[BODY_135_PLACES])
+        return with_body_wrists(body[BODY_135_INDICES])
     hands = [points(f"hand_{side}", HAND_POINT_COUNT).reshape(HAND_POINT_COUNT, 3) for side in SIDES]
-    return np.concatenate([body[BODY_PLACES[len(body)]], *hands])
+    return np.concatenate([body[BODY_INDICES[len(body)]], *hands])

@@ -12,14 +12,14 @@ from signtok.core import limits
 from signtok.corpora.arrays import HRNET_POINTS
 from signtok.corpora.keypoints.layout import Layout
 from signtok.corpora.keypoints.npy import array_source
-from signtok.corpora.keypoints.source import COCO_PLACES, Source, check_counts, cleaned
-from signtok.corpora.unpickle import FAULTS, PickledArray, read_pickle, unreadable
+from signtok.corpora.keypoints.source import COCO_INDICES, Source, check_counts, cleaned
+from signtok.corpora.unpickle import PARSE_ERRORS, PickledArray, read_pickle, unreadable
 
-PICKLE_BYTES = 128_000_000  # Unpacked. This is 27 minutes of Uni-Sign's points.
+MAX_PICKLE_BYTES = 128_000_000  # Unpacked. This is 27 minutes of Uni-Sign's points.
 
 
 def read_pickled(path: Path, layout: Layout) -> Source:
-    content = read_pickle(path, BytesIO(), PICKLE_BYTES)
+    content = read_pickle(path, BytesIO(), MAX_PICKLE_BYTES)
     fields = content if isinstance(content, dict) else {"keypoints": content}
     try:
         if "keypoints" in fields and "scores" in fields:
@@ -29,7 +29,7 @@ def read_pickled(path: Path, layout: Layout) -> Source:
         array = points.load()
         if not array.size:
             raise ValueError("it has no frames")
-    except FAULTS as error:
+    except PARSE_ERRORS as error:
         raise unreadable(path, error) from error
     return array_source(lambda: array, layout, path)
 
@@ -46,20 +46,20 @@ def _unisign(fields: dict[str, Any], path: Path) -> Source:
     check_counts(path, len(frames))
     # A small pickle can use one array many times.
     size = cache(lambda one: one.load().nbytes)
-    if sum(size(one) for one in keypoints if isinstance(one, PickledArray)) > limits.POSE_BYTES:
+    if sum(size(one) for one in keypoints if isinstance(one, PickledArray)) > limits.MAX_POSE_BYTES:
         raise ValueError("its arrays are past the limits")
 
     def blocks() -> Iterator[np.ndarray]:
         for at in frames:
             try:
                 score = _array(scores[at]).reshape(-1, HRNET_POINTS, 1)
-                places = _array(keypoints[at]).reshape(len(score), HRNET_POINTS, 2)
-            except FAULTS as error:
+                xy = _array(keypoints[at]).reshape(len(score), HRNET_POINTS, 2)
+            except PARSE_ERRORS as error:
                 raise unreadable(
                     path, f"frame {at} has not 133 keypoints and scores for each person"
                 ) from error
             check_counts(path, 1, len(score))
-            yield cleaned(np.concatenate([places, score], axis=2)[None, :, COCO_PLACES])
+            yield cleaned(np.concatenate([xy, score], axis=2)[None, :, COCO_INDICES])
 
     return Source(len(frames), blocks())
 

@@ -11,16 +11,16 @@ from signtok.core import limits
 from signtok.core.errors import SigntokError
 from signtok.core.pose import BODY_POINTS, HAND_POINT_COUNT, SIDES
 from signtok.corpora.keypoints.source import (
-    BODY_135_PLACES,
+    BODY_135_INDICES,
     Source,
     block_slices,
     check_counts,
     cleaned,
     depth_in_widths,
-    with_borrowed_wrists,
+    with_body_wrists,
 )
 
-HEADER_BYTES = 1_000_000
+MAX_HEADER_BYTES = 1_000_000
 MAX_POINTS = 2000
 # The components of Holistic, OpenPose, COCO-WholeBody and AlphaPose.
 _BODY = ("POSE_LANDMARKS", "pose_keypoints_2d", "BODY", "BODY_133", "BODY_136")
@@ -42,7 +42,7 @@ class _Body(NamedTuple):
 
 
 def read_pose_file(path: Path) -> Source:
-    limits.check_bytes(path, limits.POSE_BYTES, "Split it.")
+    limits.check_bytes(path, limits.MAX_POSE_BYTES, "Split it.")
     try:
         header, body = _open(path)
     except (SigntokError, OSError):
@@ -51,15 +51,15 @@ def read_pose_file(path: Path) -> Source:
         raise SigntokError(f"{path} is not a readable .pose file ({error}). Export it again.") from error
     check_counts(path, body.frames, body.people)
     is_body_135 = [len(component.points) for component in header.components] == [135]
-    places = np.array(BODY_135_PLACES if is_body_135 else _places(header, path))
+    indices = np.array(BODY_135_INDICES if is_body_135 else _point_indices(header, path))
 
     def unscaled() -> Iterator[np.ndarray]:
         for frames in block_slices(body.frames, body.people):
             coordinates, confidence = body.read(frames)
-            confidence = np.where(places < 0, 0, confidence[:, :, places])
+            confidence = np.where(indices < 0, 0, confidence[:, :, indices])
             # A fourth coordinate, as AUTSL has, is the depth that a Kinect measured.
-            points = cleaned(np.concatenate([coordinates[:, :, places, :3], confidence[..., None]], axis=3))
-            yield with_borrowed_wrists(points) if is_body_135 else points
+            points = cleaned(np.concatenate([coordinates[:, :, indices, :3], confidence[..., None]], axis=3))
+            yield with_body_wrists(points) if is_body_135 else points
 
     def blocks() -> Iterator[np.ndarray]:
         in_widths = all(map(depth_in_widths, unscaled()))
@@ -75,7 +75,7 @@ def _open(path: Path) -> tuple[Any, _Body]:
     from pose_format.utils.reader import BufferReader
 
     with path.open("rb") as file:
-        reader = BufferReader(file.read(HEADER_BYTES))
+        reader = BufferReader(file.read(MAX_HEADER_BYTES))
     header = pose_format.PoseHeader.read(reader)
     version, points, axes = round(header.version, 3), header.total_points(), header.num_dims()
     if version not in (0, 0.1, 0.2) or axes not in (2, 3, 4) or points > MAX_POINTS:
@@ -106,7 +106,7 @@ def _open(path: Path) -> tuple[Any, _Body]:
     return header, _Body(fps, count, people, read)
 
 
-def _places(header: Any, path: Path) -> list[int]:
+def _point_indices(header: Any, path: Path) -> list[int]:
     """Where the file has each of our points; -1 for those that it lacks."""
     components, start = {}, 0
     for component in header.components:
@@ -123,7 +123,7 @@ def _places(header: Any, path: Path) -> list[int]:
             "Make it with 'signtok track', Holistic or OpenPose."
         )
     body = [part(_BODY).get(_plain(name), -1) for name in BODY_POINTS]
-    return body + [place for hand in hands for place in hand or [-1] * HAND_POINT_COUNT]
+    return body + [index for hand in hands for index in hand or [-1] * HAND_POINT_COUNT]
 
 
 def _plain(name: str) -> str:

@@ -17,38 +17,38 @@ WRISTS = {side: BODY_POINTS.index(f"{side}_wrist") for side in HANDS}
 POINT_COUNT = len(BODY_POINTS) + 2 * HAND_POINT_COUNT
 
 # Where other models have these points. Both start their body in our order.
-COCO_PLACES = [*range(len(BODY_POINTS)), *range(91, 133)]
-BODY_135_PLACES = [*range(len(BODY_POINTS)), WRISTS["left"], *range(25, 45), WRISTS["right"], *range(45, 65)]
+COCO_INDICES = [*range(len(BODY_POINTS)), *range(91, 133)]
+BODY_135_INDICES = [*range(len(BODY_POINTS)), WRISTS["left"], *range(25, 45), WRISTS["right"], *range(45, 65)]
 
-FARTHEST = 1e7  # Pixels. Beyond it, a coordinate is damage.
+MAX_PIXEL = 1e7  # Pixels. Beyond it, a coordinate is corrupt.
 MAX_PEOPLE = 100  # In one frame.
-BLOCK = 1000  # Figures that are converted at a time, so that memory does not grow with a recording.
+BLOCK = 1000  # Skeletons that are converted at a time, so that memory does not grow with a recording.
 
 
 class Source(NamedTuple):
     frames: int
     blocks: Iterable[np.ndarray]  # Each (frames, people, POINT_COUNT, 4), read when it is asked for.
-    fps: float = limits.UNSTATED_FPS
+    fps: float = limits.DEFAULT_FPS
 
 
 def cleaned(values: np.ndarray) -> np.ndarray:
     """(..., 4), from x, y, any z, and a confidence. What is missing or not a number becomes zeros."""
     with np.errstate(all="ignore"):
-        sound = (np.abs(values) < FARTHEST).all(axis=-1) & (values[..., -1] > 0)
-    values = np.where(sound[..., None], values, 0)
+        valid = (np.abs(values) < MAX_PIXEL).all(axis=-1) & (values[..., -1] > 0)
+    values = np.where(valid[..., None], values, 0)
     points = np.zeros((*values.shape[:-1], 4), np.float32)
     points[..., : values.shape[-1] - 1], points[..., 3] = values[..., :-1], values[..., -1].clip(0, 1)
     return points
 
 
-def with_borrowed_wrists(points: np.ndarray) -> np.ndarray:
+def with_body_wrists(points: np.ndarray) -> np.ndarray:
     """(..., POINT_COUNT, channels) of BODY_135, whose hands have the body's wrists and none of their own.
 
     A hand without fingers is missing. Where only its wrist is, the base of the thumb stands in.
     """
     points = points.copy()
-    for place in HANDS.values():
-        hand = points[..., place, :]
+    for indices in HANDS.values():
+        hand = points[..., indices, :]
         wrist = np.where(hand[..., 0, -1:] > 0, hand[..., 0, :], hand[..., 1, :])
         hand[..., 0, :] = np.where((hand[..., 1:, -1:] > 0).any(axis=-2), wrist, 0)
     return points
@@ -66,14 +66,14 @@ def depth_in_widths(points: np.ndarray) -> bool:
 
 
 def block_slices(frames: int, people: int = 1) -> list[slice]:
-    step = BLOCK // people
-    return [slice(start, min(start + step, frames)) for start in range(0, frames, step)]
+    size = BLOCK // people
+    return [slice(start, min(start + size, frames)) for start in range(0, frames, size)]
 
 
 def check_counts(path: Path, frames: int, people: int = 1) -> None:
-    if frames > limits.POSE_FRAMES:
+    if frames > limits.MAX_POSE_FRAMES:
         raise SigntokError(
-            f"{path} spans {frames:,} frames, and the limit is {limits.POSE_FRAMES:,}. Split it."
+            f"{path} spans {frames:,} frames, and the limit is {limits.MAX_POSE_FRAMES:,}. Split it."
         )
     if people > MAX_PEOPLE:
         raise SigntokError(

@@ -16,12 +16,12 @@ from signtok.core.errors import SigntokError
 from signtok.core.text_files import read_text
 from signtok.corpora.keypoints.column_names import in_order, named_columns, named_points, part_of, words
 from signtok.corpora.keypoints.layout import Layout
-from signtok.corpora.keypoints.mediapipe import ABSENT, SAMPLE, find_columns, is_usual_width, points_at
+from signtok.corpora.keypoints.mediapipe import ABSENT, SAMPLE_FRAMES, find_columns, is_usual_width, points_at
 from signtok.corpora.keypoints.npy import MAX_VALUES
-from signtok.corpora.keypoints.numbered import frame_places
+from signtok.corpora.keypoints.numbered import frame_indices
 from signtok.corpora.keypoints.source import Source, block_slices, check_counts
 
-LINE_BYTES = 200_000
+MAX_LINE_BYTES = 200_000
 MAX_EXTRAS = 4  # Columns without a name that hold no coordinate.
 _EMPTY = {"", "na", "n/a", "none", "null"}
 _FRAME = re.compile(r"frame[ _]?(id|idx|index|no|nr|num|number)?", re.I)
@@ -30,35 +30,35 @@ _FRAME = re.compile(r"frame[ _]?(id|idx|index|no|nr|num|number)?", re.I)
 def read_wide(path: Path, layout: Layout) -> Source:
     _check_size(path)
     header, values, texts = _read(path)
-    sample = values[:: math.ceil(len(values) / SAMPLE)]
+    sample = values[:: math.ceil(len(values) / SAMPLE_FRAMES)]
     columns = _columns(header, sample, texts, layout, path)
     if damaged := [texts[column] for column in np.unique(columns) if column in texts]:
         row, cell = min(damaged)
         raise SigntokError(
             f"{path}, row {row}: '{cell[:40]}' is not a number. Correct it, or leave it empty."
         )
-    places = _places(header, values, path)
+    indices = _row_frames(header, values, path)
 
     def block(frames: slice) -> np.ndarray:
-        first, last = np.searchsorted(places, [frames.start, frames.stop])
+        first, last = np.searchsorted(indices, [frames.start, frames.stop])
         rows = np.zeros((frames.stop - frames.start, values.shape[1]), np.float32)
-        rows[places[first:last] - frames.start] = values[first:last]
+        rows[indices[first:last] - frames.start] = values[first:last]
         return points_at(rows, columns)[:, None]
 
-    return Source(int(places[-1]) + 1, map(block, block_slices(places[-1] + 1)))
+    return Source(int(indices[-1]) + 1, map(block, block_slices(indices[-1] + 1)))
 
 
 def _check_size(path: Path) -> None:
     """Before the text is read, which takes twice its size."""
-    limits.check_bytes(path, limits.TABLE_BYTES, "Split it, or save it with numpy.save.")
+    limits.check_bytes(path, limits.MAX_TABLE_BYTES, "Split it, or save it with numpy.save.")
     rows, longest = 0, b""
     with path.open("rb") as file:
-        while rows <= limits.POSE_FRAMES and (line := file.readline(LINE_BYTES)):
+        while rows <= limits.MAX_POSE_FRAMES and (line := file.readline(MAX_LINE_BYTES)):
             rows, longest = rows + 1, max(longest, line, key=len)
     width = 1 + max(map(longest.count, b",;\t "))
-    max_rows = min(limits.POSE_FRAMES, limits.CELLS / width)
-    if len(longest) == LINE_BYTES or width > MAX_VALUES or rows > max_rows:
-        limit = f"{limits.POSE_FRAMES:,} rows, {MAX_VALUES:,} columns or {limits.CELLS:,} cells"
+    max_rows = min(limits.MAX_POSE_FRAMES, limits.MAX_CELLS / width)
+    if len(longest) == MAX_LINE_BYTES or width > MAX_VALUES or rows > max_rows:
+        limit = f"{limits.MAX_POSE_FRAMES:,} rows, {MAX_VALUES:,} columns or {limits.MAX_CELLS:,} cells"
         raise limits.exceeded(path, limit, "Give each frame a row, and each clip a table.")
 
 
@@ -90,7 +90,7 @@ def _read(path: Path) -> tuple[list[str], np.ndarray, dict[int, tuple[int, str]]
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     text = read_text(path)
-    first = text[:LINE_BYTES].lstrip().partition("\n")[0]
+    first = text[:MAX_LINE_BYTES].lstrip().partition("\n")[0]
     delimiter = max("\t;," if re.search("[\t;,]", first) else " ", key=first.count)
     # numpy.savetxt writes its header as a comment.
     lines = (line[0].removeprefix("# ").strip(" \r\n") for line in re.finditer(r".*\n?", text))
@@ -152,10 +152,10 @@ def _without_counters(sample: np.ndarray, kept: list[int]) -> list[int]:
     def is_counter(column: int, beside: int) -> bool:
         values = sample[:, column]
         with np.errstate(all="ignore"):
-            steps = np.diff(values)
-        is_steady = (steps > 0).all() or ((steps >= 0).all() and (values == values.round()).all())
+            differences = np.diff(values)
+        is_rising = (differences > 0).all() or ((differences >= 0).all() and (values == values.round()).all())
         # Two columns of zeros are a missing point.
-        return bool(is_steady and (values.any() or sample[:, beside].any()))
+        return bool(is_rising and (values.any() or sample[:, beside].any()))
 
     left = kept
     while len(left) > max(len(kept) - MAX_EXTRAS, 1) and not is_usual_width(len(left)):
@@ -168,7 +168,7 @@ def _without_counters(sample: np.ndarray, kept: list[int]) -> list[int]:
     return left if is_usual_width(len(left)) else kept
 
 
-def _places(header: Sequence[str], values: np.ndarray, path: Path) -> np.ndarray:
+def _row_frames(header: Sequence[str], values: np.ndarray, path: Path) -> np.ndarray:
     """The frame of each row. Many programs write no row where they found no hand."""
     column = next((at for at, name in enumerate(header) if _FRAME.fullmatch(name.strip())), None)
     if column is None or not np.isfinite(numbers := values[:, column].astype(float)).all():
@@ -180,6 +180,6 @@ def _places(header: Sequence[str], values: np.ndarray, path: Path) -> np.ndarray
         )
     if (numbers != numbers.round()).any():
         return np.arange(len(values))
-    places = frame_places(list(map(int, numbers)))
-    check_counts(path, places[-1] + 1)
-    return np.array(places)
+    indices = frame_indices(list(map(int, numbers)))
+    check_counts(path, indices[-1] + 1)
+    return np.array(indices)

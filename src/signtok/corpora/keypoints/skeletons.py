@@ -1,4 +1,4 @@
-"""Everybody in a recording of keypoints, so that any stretch costs only its own length."""
+"""Every person's skeleton in a recording, stored so that a segment costs only its own length."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -22,14 +22,14 @@ from signtok.corpora.unpickle import is_pickle
 from signtok.store import Store, StoredArray
 
 VERSION = 1  # Raise it with any change to what a reader gives.
-FIGURE = np.dtype([("frame", "<i4"), ("points", "<f4", (POINT_COUNT, 4))])  # One person in one frame.
+SKELETON = np.dtype([("frame", "<i4"), ("points", "<f4", (POINT_COUNT, 4))])  # One person in one frame.
 
 
 @dataclass(frozen=True)
-class Figures:
+class Skeletons:
     frames: int
     fps: float
-    records: StoredArray | Iterator[np.ndarray]  # Of FIGURE, by frame. The file's own can be read once.
+    records: StoredArray | Iterator[np.ndarray]  # Of SKELETON, by frame. The file's own can be read once.
 
     def people(self, start: int, stop: int) -> list[np.ndarray]:
         """For each of these frames, (people, POINT_COUNT, 4). An empty frame has one person of zeros."""
@@ -40,14 +40,14 @@ class Figures:
         return np.split(records["points"].copy(), np.flatnonzero(np.diff(records["frame"])) + 1)
 
 
-def read_figures(path: Path, layout: str | None) -> Figures:
+def read_skeletons(path: Path, layout: str | None) -> Skeletons:
     """For a file that is one clip."""
-    asked = Layout.parse(layout)
-    source = _open(path, asked)
-    return Figures(source.frames, source.fps, _records(source, asked))
+    parsed = Layout.parse(layout)
+    source = _open(path, parsed)
+    return Skeletons(source.frames, source.fps, _records(source, parsed))
 
 
-def stored_figures(path: Path, layout: str | None) -> Figures:
+def stored_skeletons(path: Path, layout: str | None) -> Skeletons:
     """For a recording with many clips, which is copied to the store once."""
     store = Store()
     key = digest("figures", VERSION, store.content_hash(path), layout)
@@ -55,19 +55,19 @@ def stored_figures(path: Path, layout: str | None) -> Figures:
         raise SigntokError(found)
     if not found.path.exists():  # The store was cleared.
         _stored.cache_clear()
-        return stored_figures(path, layout)
-    return Figures(found.facts["frames"], found.facts["fps"], found)
+        return stored_skeletons(path, layout)
+    return Skeletons(found.facts["frames"], found.facts["fps"], found)
 
 
 @lru_cache(maxsize=100_000)
 def _stored(store: Store, key: str, path: Path, layout: str | None) -> StoredArray | str:
-    """Or the fault. Finding either reads the whole recording, so both are remembered."""
+    """Or the error message. Finding either reads the whole recording, so both are cached."""
     if stored := store.get("unpacked", key):
         return stored
     try:
-        source = _open(path, asked := Layout.parse(layout))
+        source = _open(path, parsed := Layout.parse(layout))
         return store.put(
-            "unpacked", key, _records(source, asked), {"frames": source.frames, "fps": source.fps}
+            "unpacked", key, _records(source, parsed), {"frames": source.frames, "fps": source.fps}
         )
     except SigntokError as error:
         return str(error)
@@ -88,7 +88,7 @@ def _records(source: Source, layout: Layout) -> Iterator[np.ndarray]:
     first = 0
     for block in source.blocks:
         frames, people = len(block), max(block.shape[1], 1)
-        records = np.zeros(frames * people, FIGURE)
+        records = np.zeros(frames * people, SKELETON)
         records["frame"] = np.arange(first, first + frames).repeat(people)
         if block.size:
             records["points"] = block.reshape(-1, POINT_COUNT, 4)
