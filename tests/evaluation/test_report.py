@@ -54,7 +54,8 @@ def test_a_report_of_symbols_shows_them(toy_model, tmp_path, command):
     corpus = write_table(tmp_path / "c.csv", [{"gloss": "RAIN SUN FOG", "text": "hail"}])
     assert "is a web page" in command("evaluate", toy_model, corpus, "--report", corpus)[0]
     command("evaluate", toy_model, corpus, "--report", tmp_path / "r.html")
-    assert '<dd dir="auto">RAIN SUN FOG</dd>' in (tmp_path / "r.html").read_text(encoding="utf-8")
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert '<dt>Source</dt><dd dir="auto">RAIN SUN FOG</dd>' in page
 
 
 def test_a_pose_is_shown_as_skeletons(drawn_video, tmp_path):

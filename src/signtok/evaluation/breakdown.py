@@ -27,16 +27,16 @@ def by_signer(results: Sequence[Result]) -> Groups:
 
 
 def by_length(results: Sequence[Result]) -> Groups:
-    """Quartiles of the reference's length: in words, or in characters where spaces part no words."""
+    """Quartiles of the reference's length: in words, or in characters in a script without spaces."""
     lengths, unit = np.array([len(clip.text.split()) for clip, _ in results]), "words"
     if np.median(lengths) < 2 or lacks_spaces([clip.text for clip, _ in results]):
         lengths, unit = np.array([len(clip.text) for clip, _ in results]), "characters"
     tops = np.unique(np.quantile(lengths, np.linspace(0, 1, LENGTH_GROUPS + 1)[1:], method="lower"))
-    places, groups = np.searchsorted(tops, lengths), {}
-    for place, top in enumerate(tops):
-        least = lengths[places == place].min()
-        name = f"{least}–{top} {unit}" if least < top else f"{top} {unit}"
-        groups[name] = [results[index] for index in np.flatnonzero(places == place).tolist()]
+    bins, groups = np.searchsorted(tops, lengths), {}
+    for number, top in enumerate(tops):
+        shortest = lengths[bins == number].min()
+        name = f"{shortest}–{top} {unit}" if shortest < top else f"{top} {unit}"
+        groups[name] = [results[index] for index in np.flatnonzero(bins == number).tolist()]
     return groups
 
 
@@ -55,7 +55,7 @@ def words_right(result: Result) -> float:
 def worst(results: Sequence[Result], count: int) -> list[Result]:
     """Fewest right words first; among equals, fewest right characters, and then the most confident."""
 
-    def merit(result: Result) -> tuple[float, float, float]:
+    def quality(result: Result) -> tuple[float, float, float]:
         clip, translation = result
         return (
             words_right(result),
@@ -63,4 +63,4 @@ def worst(results: Sequence[Result], count: int) -> list[Result]:
             -translation.confidence,
         )
 
-    return sorted((one for one in results if one[1].text != one[0].text), key=merit)[:count]
+    return sorted((one for one in results if one[1].text != one[0].text), key=quality)[:count]

@@ -103,7 +103,7 @@ def filled(value: Any, values: Mapping[str, str]) -> Any:
 
 
 def patched(*trees: Mapping[str, Any]) -> Tree:
-    """As `merge`, where null takes a setting back."""
+    """As `merge`, where null resets a setting to its default."""
 
     def pruned(tree: Tree) -> Tree:
         return {
@@ -121,8 +121,8 @@ def _problems(recipe: Recipe) -> Iterator[str]:
         if bool(step.train) == bool(step.refine):
             yield f"step '{name}' needs either 'train' or 'refine'. Give it one."
     seen = [("", BLIND), *((row.table, row.name) for row in recipe.rows)]
-    for place, (table, name) in enumerate(seen):
-        if (table, name) in seen[:place]:
+    for index, (table, name) in enumerate(seen):
+        if (table, name) in seen[:index]:
             yield f"two rows are named '{name}'. Rename one."
     shared = recipe.model_dump(include={"settings", "modes"})
     users = [

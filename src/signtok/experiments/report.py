@@ -1,6 +1,5 @@
 """A grid's results as Markdown, CSV and one page that holds its own pictures and runs no script."""
 
-import base64
 import csv
 import io
 import re
@@ -11,9 +10,9 @@ from typing import Any, NamedTuple
 from signtok.core.messages import duration_text
 from signtok.core.outputs import atomic_write
 from signtok.core.score_names import SCORE_NAMES
-from signtok.evaluation.pages import Html, table, tag, write_page
+from signtok.evaluation.pages import write_page
 from signtok.experiments.recipe import BLIND
-from signtok.experiments.summary import SCORES
+from signtok.experiments.summary import OTHER_SCORES, TEXT_SCORES
 from signtok.subtitles.write import as_cell
 from signtok.trainer.curves import draw_curves
 
@@ -38,7 +37,8 @@ def write_report(out: Path, summary: dict[str, Any]) -> None:
         scratch.open("w", newline="", encoding="utf-8") as file,
     ):
         csv.writer(file).writerows(_csv_rows(summary))
-    write_page(page, summary["title"], _page(summary), overwrite=True)
+    parts = {"introduction": _introduction(summary), "tables": _tables(summary), "curves": _curves(summary)}
+    write_page(page, "experiments/report.html", overwrite=True, **summary, **parts)
 
 
 def markdown(summary: dict[str, Any]) -> str:
@@ -69,7 +69,7 @@ def _introduction(summary: dict[str, Any]) -> str:
     ).strip()
 
 
-def _tables(summary: dict[str, Any]) -> Iterator[Table]:
+def _tables(summary: dict[str, Any]) -> list[Table]:
     rows, steps = summary["rows"], summary["steps"]
     blind = next(line for line in rows if line["name"] == BLIND and not line["table"])
     others = [line for line in rows if line is not blind]
@@ -86,8 +86,8 @@ def _tables(summary: dict[str, Any]) -> Iterator[Table]:
         )
     # Numbered tables come in their order, though some hold steps and some rows.
     numbered = [one for one in tables if one.title.startswith("Table ")]
-    yield from sorted(numbered, key=lambda one: one.title.partition(":")[0])
-    yield from (one for one in tables if one not in numbered)
+    numbered.sort(key=lambda one: one.title.partition(":")[0])
+    return numbered + [one for one in tables if one not in numbered]
 
 
 def _table(title: str, lines: Sequence[Line], scores: Sequence[str], with_intervals: bool) -> Table:
@@ -115,7 +115,7 @@ def _table(title: str, lines: Sequence[Line], scores: Sequence[str], with_interv
 def _csv_rows(summary: dict[str, Any]) -> Iterator[list[object]]:
     lines = summary["rows"] + summary["steps"]
     published = sorted({name for line in lines for name in line["published"]})
-    numbers = [name for name in SCORES if any(name in line for line in lines)]
+    numbers = [name for name in TEXT_SCORES + OTHER_SCORES if any(name in line for line in lines)]
     numbers += ["interval_low", "interval_high", "spread", "p", "tokenizing_seconds", "training_seconds"]
     numbers += [f"published_{name}" for name in published]
     yield ["table", "name", "status", *numbers, "note"]
@@ -126,22 +126,9 @@ def _csv_rows(summary: dict[str, Any]) -> Iterator[list[object]]:
         yield [as_cell(line["table"]), as_cell(line["name"]), line["status"], *cells, as_cell(line["note"])]
 
 
-def _page(summary: dict[str, Any]) -> Iterator[Html]:
-    yield tag("p", _introduction(summary))
-    for title, header, rows, notes in _tables(summary):
-        yield from (tag("h2", title), table(header, rows), *(tag("p", tag("small", note)) for note in notes))
-    done = [line for line in summary["rows"] if line["status"] == "done"]
-    if curves := {line["name"]: line["curves"][0] for line in done if line["curves"]}:
-        picture = io.BytesIO()
+def _curves(summary: dict[str, Any]) -> bytes:
+    """A PNG, or nothing if no row has curves."""
+    picture = io.BytesIO()
+    if curves := {line["name"]: line["curves"][0] for line in summary["rows"] if line.get("curves")}:
         draw_curves(curves).savefig(picture, format="png", dpi=110)
-        source = "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
-        yield from (
-            tag("h2", "Curves"),
-            tag("img", src=source, alt="Training loss and dev score of each row"),
-        )
-    yield tag("h2", "Sample translations")
-    for number, reference in enumerate(summary["references"]):
-        pairs = ((tag("dt", line["name"]), tag("dd", line["samples"][number], dir="auto")) for line in done)
-        samples = tag("dl", *(part for pair in pairs for part in pair), class_="samples")
-        yield tag("article", tag("h3", reference, dir="auto"), samples)
-    yield tag("p", tag("small", summary["signature"]))
+    return picture.getvalue()

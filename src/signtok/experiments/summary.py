@@ -17,20 +17,9 @@ from signtok.metrics.scores import signature
 from signtok.metrics.significance import interval, p_value
 from signtok.training.defaults import choose_metric, choose_unit
 
-SCORES = (
-    "rouge_l",
-    "bleu1",
-    "bleu2",
-    "bleu3",
-    "bleu4",
-    "chrf",
-    "wer",
-    "cer",
-    "exact",
-    "gloss_wer",
-    "top1",
-    "top5",
-)
+# In the order of the CSV file's columns. A text score is computed here, on the clips that all rows share.
+TEXT_SCORES = ("rouge_l", "bleu1", "bleu2", "bleu3", "bleu4", "chrf", "wer", "cer", "exact")
+OTHER_SCORES = ("gloss_wer", "top1", "top5")
 SAMPLES = 5
 
 
@@ -39,16 +28,16 @@ def summarize(layout: Layout, results: Mapping[Path, Result]) -> dict[str, Any]:
     rows = [_line(row.name, row, jobs, results, layout.out) for row, jobs in layout.rows]
     translations = [[_by_id(run) for run in line.get("runs", ())] for line in rows]
     # Rows can be compared only on the clips that none of them has seen.
-    asked = select_split(layout.clips, recipe.split, layout.corpus)
-    clips = [clip for clip in asked if all(clip.id in run for runs in translations for run in runs)]
-    require_unseen(len(clips), len(asked), layout.corpus, recipe.split)
+    in_split = select_split(layout.clips, recipe.split, layout.corpus)
+    clips = [clip for clip in in_split if all(clip.id in run for runs in translations for run in runs)]
+    require_unseen(len(clips), len(in_split), layout.corpus, recipe.split)
     sentences = [clip.text for clip in layout.clips if clip.split == "train"]
     references = [clip.text for clip in clips]
     metric, guess = choose_metric(sentences, choose_unit(sentences)), blind_guess(sentences)
     rows.append(_line(BLIND, Row(name=BLIND), [], {}, layout.out) | _means([{"scores": {}}]))
     translations.append([{clip.id: guess for clip in clips}])
 
-    first, shown = None, range(0, len(clips), 1 + (len(clips) - 1) // SAMPLES)
+    baseline, shown = None, range(0, len(clips), 1 + (len(clips) - 1) // SAMPLES)
     for line, runs in zip(rows, translations, strict=True):
         if runs:
             texts = [[run[clip.id] for clip in clips] for run in runs]
@@ -57,10 +46,10 @@ def summarize(layout: Layout, results: Mapping[Path, Result]) -> dict[str, Any]:
             main = [one[metric] for one in each]
             line["interval"] = list(interval(main))
             line["spread"] = float(np.std([one.value for one in main], ddof=1)) if main[1:] else None
-            line["p"] = first and p_value(main, first)
+            line["p"] = baseline and p_value(main, baseline)
             line["samples"] = [texts[0][index] for index in shown]
             line["curves"] = line.pop("runs")[0].get("curves", [])
-            first = first or main
+            baseline = baseline or main
     steps = [
         _line(job.step.name or name, job.step, [job], results, layout.out)
         for name, job in layout.steps.items()
@@ -71,7 +60,7 @@ def summarize(layout: Layout, results: Mapping[Path, Result]) -> dict[str, Any]:
         "corpus": layout.corpus.path.name,
         "split": recipe.split,
         "count": len(clips),
-        "seen_in_training": len(asked) - len(clips),
+        "seen_in_training": len(in_split) - len(clips),
         "signature": signature(references, recipe.convention),
         "metric": metric,
         "seeds": recipe.seeds,
@@ -93,10 +82,8 @@ def _line(
     runs = [results.get(job.folder, {}) for job in jobs]
     if jobs and all("scores" in run for run in runs):
         return line | _means(runs)
-    lacks, errors = (
-        [one for job in jobs[:1] for one in job.lacks],
-        [run["error"] for run in runs if "error" in run],
-    )
+    lacks = [one for job in jobs[:1] for one in job.lacks]
+    errors = [run["error"] for run in runs if "error" in run]
     return line | {
         "status": "skipped" if lacks else "failed" if errors else "waiting",
         "note": " ".join(lacks or errors[:1]),
@@ -106,7 +93,7 @@ def _line(
 def _means(runs: Sequence[Result]) -> dict[str, Any]:
     scores = {
         name: float(np.mean([run["scores"][name] for run in runs]))
-        for name in SCORES
+        for name in OTHER_SCORES
         if name in runs[0]["scores"]
     }
     seconds = {
