@@ -28,5 +28,5 @@ def weighted_edits(hypothesis: list[str], reference: list[str]) -> int:
                 row.append(above[column])
                 continue
             moves = (above[column], SUBSTITUTION_COST), (row[-1], GAP_COST), (above[column + 1], GAP_COST)
-            row.append(min(((cost + step, edits + 1) for (cost, edits), step in moves), key=lambda to: to[0]))
+            row.append(min(((cost + add, edits + 1) for (cost, edits), add in moves), key=lambda to: to[0]))
     return row[-1][1]

@@ -74,9 +74,8 @@ def bleu(given: Sequence[str], expected: Sequence[str], convention: str) -> dict
         lengths = [round(1000 * length) for length in total[:2]]
         matches, counts = total[2:][:order], total[2 + BLEU_ORDERS :][:order]
         smoothing = "exp" if convention == "standard" else "none"
-        return min(
-            BLEU.compute_bleu(matches, counts, *lengths, smoothing, max_ngram_order=order).score, 100.0
-        )
+        result = BLEU.compute_bleu(matches, counts, *lengths, smoothing, max_ngram_order=order)
+        return min(result.score, 100.0)
 
     orders = range(1, BLEU_ORDERS + 1)
     return {f"bleu{order}": Measure(rows, partial(compute, order=order), extremes) for order in orders}
@@ -132,15 +131,25 @@ def _chrf(given: Sequence[str], expected: Sequence[str]) -> Measure:
     return Measure(rows.reshape(len(rows), -1), compute, extremes)
 
 
+def shared_words(one: str, other: str) -> float:
+    """ROUGE-L (F1) of one pair, from 0 to 1, in any letter case. Two empty sentences are alike."""
+    common, given, expected = _lcs_counts(one.casefold(), other.casefold())
+    return 2 * common / (given + expected) if given + expected else 1.0  # `_f_score` would round differently.
+
+
 def _rouge_l(hypothesis: str, reference: str, convention: str) -> float:
-    given, expected = scoring_units(hypothesis), scoring_units(reference)
-    common = LCSseq.similarity(given, expected)
+    common, given, expected = _lcs_counts(hypothesis, reference)
     if not common:
         return 0.0
-    precision, recall = common / len(given), common / len(expected)
-    return _f_score(
-        precision, recall, {"standard": 1.0, "nslt": precision / recall, "signjoey": 1.2}[convention]
-    )
+    precision, recall = common / given, common / expected
+    beta = {"standard": 1.0, "nslt": precision / recall, "signjoey": 1.2}[convention]
+    return _f_score(precision, recall, beta)
+
+
+def _lcs_counts(hypothesis: str, reference: str) -> tuple[int, int, int]:
+    """The words in the longest common subsequence, in the hypothesis, and in the reference."""
+    given, expected = scoring_units(hypothesis), scoring_units(reference)
+    return LCSseq.similarity(given, expected), len(given), len(expected)
 
 
 def _f_score(precision: float, recall: float, beta: float) -> float:

@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from rapidfuzz.distance import Indel
-
 from signtok.core.errors import SigntokError, suggest
 from signtok.metrics.measures import bleu, bleu_tokenizer, error_rate, measures_of, tidied
 from signtok.metrics.significance import binomial_interval, interval
@@ -73,13 +71,8 @@ def quick_score(name: str, hypotheses: Sequence[str], references: Sequence[str])
     return error_rate(given, expected, UNITS[name]).value
 
 
-def shared_words(one: str, other: str) -> float:
-    """The share of two sentences' words that match, in order: ROUGE-L for one pair, from 0 to 1."""
-    return Indel.normalized_similarity(scoring_units(one.casefold()), scoring_units(other.casefold()))
-
-
 def blind_guess(sentences: Sequence[str]) -> str:
-    """The training sentence most like all the others: a strong answer for one who sees no signing."""
+    """The training sentence most like all the others: a strong baseline that ignores the signing."""
 
     def grams(sentence: str) -> set[tuple[str, ...]]:
         words = scoring_units(sentence)

@@ -1,4 +1,4 @@
-"""How far a score can be trusted, and whether two systems differ. Both hold for five sentences too."""
+"""Confidence intervals, and a paired significance test. Both hold for five sentences too."""
 
 import math
 from collections.abc import Sequence
@@ -15,12 +15,12 @@ def interval(runs: Sequence[Measure]) -> tuple[float, float]:
     """For the mean score of one system's runs on the same sentences.
 
     A plain bootstrap takes it that no sentence is better or worse than those it saw, and so gives five right
-    answers the interval 100 to 100. This Bayesian bootstrap adds one imagined sentence: a perfect one for
-    one end, and a hopeless one for the other (Gaffke's bound). For right or wrong answers it gives
+    answers the interval 100 to 100. This Bayesian bootstrap adds one pseudo-sentence: a perfect one for
+    one end, and an all-wrong one for the other (Gaffke's bound). For right or wrong answers it gives
     the Clopper-Pearson interval, and for many sentences the plain bootstrap's.
     """
     rng, count, scores = np.random.default_rng(0), len(runs[0].rows), np.zeros((RESAMPLES, 2))
-    # The imagined sentence's share decides most among few. Its quantiles are steadier than draws would be.
+    # The pseudo-sentence's share decides most among few. Its quantiles are steadier than draws would be.
     shares = 1 - ((np.arange(RESAMPLES) + 0.5) / RESAMPLES) ** (1 / count)
     for ends, share in zip(scores, shares, strict=True):
         weights = rng.standard_exponential(count)
@@ -39,14 +39,14 @@ def binomial_interval(right: int, count: int) -> tuple[float, float]:
     def lowest(hits: int) -> float:
         """The share at which so many hits, or more, have the chance `TAIL`."""
         outcomes, low, high = np.arange(hits, count + 1), 0.0, 1.0
-        ways = factorials[count] - factorials[outcomes] - factorials[count - outcomes]
+        ways = log_factorials[count] - log_factorials[outcomes] - log_factorials[count - outcomes]
         for _ in range(40 if hits else 0):
             share = (low + high) / 2
             chance = np.exp(ways + outcomes * math.log(share) + (count - outcomes) * math.log1p(-share)).sum()
             low, high = (share, high) if chance < TAIL else (low, share)
         return 100 * low
 
-    factorials = np.array([math.lgamma(number + 1) for number in range(count + 1)])  # Their logarithms.
+    log_factorials = np.array([math.lgamma(number + 1) for number in range(count + 1)])
     return lowest(right), 100 - lowest(count - right)
 
 
@@ -54,9 +54,7 @@ def p_value(one: Sequence[Measure], other: Sequence[Measure]) -> float:
     """Two-sided, by approximate randomization: how often swapping sentences between two systems' runs
     gives as large a difference."""
     pairs = [(one[at % len(one)], other[at % len(other)]) for at in range(max(len(one), len(other)))]
-    sums = [
-        (ours.rows.sum(axis=0), theirs.rows.sum(axis=0), theirs.rows - ours.rows) for ours, theirs in pairs
-    ]
+    sums = [(our.rows.sum(axis=0), their.rows.sum(axis=0), their.rows - our.rows) for our, their in pairs]
     compute, count = one[0].compute, len(one[0].rows)
 
     def difference(swapped: np.ndarray) -> float:
