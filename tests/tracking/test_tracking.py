@@ -46,10 +46,8 @@ def test_the_vote_over_a_clip_corrects_a_wrong_side(drawn_video):
     frames = frames_of(drawn_video)[:5]
     regions = [Region(*record["regions"][RIGHT]) for record in track(frames)]
     mistaken = [[read_hand(frame, region, LEFT), None] for frame, region in zip(frames, regions, strict=True)]
-    settled = tracker.Tracker(TrackerSettings())._vote_on_sides(mistaken)
-    assert [(left, right.side, right.side_belief > 0.5) for left, right in settled] == [
-        (None, RIGHT, True)
-    ] * 5
+    voted = tracker.Tracker(TrackerSettings())._vote_on_sides(mistaken)
+    assert [(left, right.side, right.side_score > 0.5) for left, right in voted] == [(None, RIGHT, True)] * 5
 
 
 def test_blocks_join_without_a_seam(drawn_video, monkeypatch):

@@ -5,19 +5,16 @@ import itertools
 import cv2
 import numpy as np
 
-from signtok.core.pose import BODY_POINTS, SIDES
+from signtok.core.pose import BODY_POINTS
 from signtok.core.records import Clip
 from signtok.corpora.poses import read_pose
 from signtok.media import probe, read_frames
-from signtok.tracking.export import BODY_COLOUR, HAND_COLOURS, HAND_LIMBS
+from signtok.tracking.export import BODY_COLOUR, HAND_COLOURS, HAND_LIMBS, draw_limbs
 
 FRAMES, HEIGHT = 8, 150
-ARMS = [
-    (BODY_POINTS.index(one), BODY_POINTS.index(other))
-    for one, other in itertools.pairwise(
-        ("left_wrist", "left_elbow", "left_shoulder", "right_shoulder", "right_elbow", "right_wrist")
-    )
-]
+ARM_POINTS = ("left_wrist", "left_elbow", "left_shoulder", "right_shoulder", "right_elbow", "right_wrist")
+ARMS = list(itertools.pairwise(map(BODY_POINTS.index, ARM_POINTS)))
+STYLES = (ARMS, BODY_COLOUR), (HAND_LIMBS, HAND_COLOURS[0]), (HAND_LIMBS, HAND_COLOURS[1])
 
 
 def filmstrip(clip: Clip) -> bytes:
@@ -27,27 +24,23 @@ def filmstrip(clip: Clip) -> bytes:
 
 
 def _frames(clip: Clip) -> list[np.ndarray]:
-    # Every other tick, from the second on, is the middle of an eighth.
+    # Every other frame, from the second on, is the middle of an eighth.
     middles = itertools.islice(read_frames(clip, 2 * FRAMES / probe(clip).seconds), 1, 2 * FRAMES, 2)
-    return [
-        cv2.resize(
-            frame, (max(1, HEIGHT * frame.shape[1] // len(frame)), HEIGHT), interpolation=cv2.INTER_AREA
-        )
-        for frame in middles
-    ]
+    sized = ((frame, max(1, HEIGHT * frame.shape[1] // len(frame))) for frame in middles)
+    return [cv2.resize(frame, (width, HEIGHT), interpolation=cv2.INTER_AREA) for frame, width in sized]
 
 
 def _skeletons(clip: Clip) -> list[np.ndarray]:
     pose = read_pose(clip, 25)
-    parts = [(pose.body, ARMS, BODY_COLOUR)]
-    parts += [(pose.hand(side), HAND_LIMBS, colour) for side, colour in zip(SIDES, HAND_COLOURS, strict=True)]
-    seen = np.concatenate([points[points[..., 3] > 0][:, :2] for points, _, _ in parts])
+    parts = pose.body, pose.left_hand, pose.right_hand
+    seen = np.concatenate([part[part[..., 3] > 0][:, :2] for part in parts])
     low, high = (seen.min(axis=0), seen.max(axis=0)) if len(seen) else (np.zeros(2), np.ones(2))
     scale = 0.9 * HEIGHT / max((high - low).max(), 1e-6)
     images = [np.full((HEIGHT, HEIGHT, 3), 24, np.uint8) for _ in range(FRAMES)]
-    for number, image in enumerate(images):
-        for points, limbs, colour in parts:
-            lines = points[int((number + 0.5) * len(pose) / FRAMES)][np.array(limbs)]
-            placed = (lines[(lines[..., 3] > 0).all(axis=1), :, :2] - (low + high) / 2) * scale + HEIGHT / 2
-            cv2.polylines(image, list(placed.astype(np.int32)), False, colour, 1, cv2.LINE_AA)
+    for part, (limbs, colour) in zip(parts, STYLES, strict=True):
+        for number, image in enumerate(images):
+            points = part[int((number + 0.5) * len(pose) / FRAMES)].copy()
+            points[:, :2] = (points[:, :2] - (low + high) / 2) * scale + HEIGHT / 2
+            points[:, 3] = points[:, 3] > 0  # Other trackers give real points a low confidence.
+            draw_limbs(image, points, limbs, colour, 1)
     return images

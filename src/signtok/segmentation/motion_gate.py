@@ -1,6 +1,6 @@
-"""Hands for the search for pauses, freed of the motion that is only the tracker's.
+"""Removes the tracker's jitter from the hands, before pauses are detected.
 
-Its points wander on a resting hand that is hard to read, and take some frames to settle after a jump.
+Its points wander on a resting hand that is hard to read, and take some frames to converge after a jump.
 """
 
 from collections import deque
@@ -11,11 +11,12 @@ import numpy as np
 
 from signtok.core.pose import FOUND
 from signtok.parallel.prefetch import prefetch
+from signtok.tracking.motion import is_unchanged
 from signtok.tracking.tracker import Tracker
 
-THUMBNAIL = 96  # Pixels on the shorter side: few enough to average a camera's noise away.
-FRAMES_AHEAD = 4
-CHANGED = 0.04  # Of the contrast around the hand.
+THUMBNAIL_SIZE = 96  # Pixels on the shorter side: few enough to average a camera's noise away.
+PREFETCH_FRAMES = 4
+MAX_CHANGE = 0.04  # Of the contrast around the hand.
 
 
 class MotionGate:
@@ -30,16 +31,15 @@ class MotionGate:
         """Each block of the track, with its held hands (frames, 2, points, 3)."""
         thumbnails = deque[tuple[np.ndarray, float]]()
 
-        def noting() -> Iterator[np.ndarray]:
+        def with_thumbnails() -> Iterator[np.ndarray]:
             for frame in frames:
-                scale = THUMBNAIL / min(frame.shape[:2])
+                scale = THUMBNAIL_SIZE / min(frame.shape[:2])
                 grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
-                thumbnails.append(
-                    (cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), scale)
-                )
+                thumbnail = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+                thumbnails.append((thumbnail, scale))
                 yield frame
 
-        for block in tracker.track(prefetch(noting(), FRAMES_AHEAD)):
+        for block in tracker.track(prefetch(with_thumbnails(), PREFETCH_FRAMES)):
             yield block, np.array([self._hold(record, *thumbnails.popleft()) for record in block])
 
     def _hold(self, record: np.ndarray, thumbnail: np.ndarray, scale: float) -> np.ndarray:
@@ -47,16 +47,15 @@ class MotionGate:
         for side, anchor in enumerate(self._anchors):
             if record["presence"][side] <= FOUND:
                 self._anchors[side] = None
-            elif anchor and _is_unchanged(anchor[0], thumbnail, anchor[1][:, :2] * scale):
+            elif anchor and _is_still(anchor[0], thumbnail, anchor[1][:, :2] * scale):
                 hands[side] = anchor[1]
             else:
                 self._anchors[side] = thumbnail, hands[side]
         return hands
 
 
-def _is_unchanged(before: np.ndarray, now: np.ndarray, points: np.ndarray) -> bool:
-    (left, top), (right, bottom) = (
-        np.array([points.min(axis=0) - 1, points.max(axis=0) + 2]).clip(0).astype(int)
-    )
+def _is_still(before: np.ndarray, now: np.ndarray, points: np.ndarray) -> bool:
+    left, top = (points.min(axis=0) - 1).clip(0).astype(int)
+    right, bottom = (points.max(axis=0) + 2).clip(0).astype(int)
     old, new = (image[top:bottom, left:right].astype(np.float32) for image in (before, now))
-    return bool(old.size and old.shape == new.shape and np.abs(new - old).mean() < CHANGED * old.std())
+    return old.size > 0 and old.shape == new.shape and is_unchanged(old, new, MAX_CHANGE, np.mean, np.std)

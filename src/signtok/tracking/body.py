@@ -1,4 +1,4 @@
-"""Following one signer's body."""
+"""Tracking one signer's body."""
 
 import math
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _WINDOW = np.arange(-4, 5)
 
 class Body(NamedTuple):
     points: np.ndarray  # (33, 4): x, y, z, visibility.
-    region: Region  # Where to look next.
+    region: Region  # For the next frame's crop.
     is_whole: bool  # With head and shoulders in the picture. Otherwise its arms are mostly guessed.
 
     @property
@@ -40,7 +40,7 @@ class BodyTracker:
     def __init__(self, signer: Body | None = None) -> None:
         """With a `signer`, nobody in another place is followed."""
         self.body: Body | None = None
-        self.in_company = signer is not None
+        self.has_bystanders = signer is not None
         self.signer = signer
         self._others: list[Body] = []
         self._last_seen: tuple[int, Body] | None = None
@@ -49,7 +49,7 @@ class BodyTracker:
     def update(self, image: np.ndarray, frame: int) -> None:
         before, self.body = self.body, read_body(image, self.body.region) if self.body else None
         if self.signer and before and self.body and not self.body.is_at(before):
-            self.body = None  # The network has slid over to a neighbour.
+            self.body = None  # The network has drifted to a neighbour.
         if self.body is None and frame >= self._next_search:
             self.body = self._search(image, frame)
             just_lost = self._last_seen and frame - self._last_seen[0] < DETECT_EVERY
@@ -64,12 +64,14 @@ class BodyTracker:
 
     def _search(self, image: np.ndarray, frame: int) -> Body | None:
         if self.signer:
-            places = [self.signer, *([self._last_seen[1]] if self._last_seen else [])]
-            found = (read_body(image, place.region) for place in reversed(places))
-            return next((body for body in found if body and any(map(body.is_at, places))), None)
+            anchors = [self.signer, *([self._last_seen[1]] if self._last_seen else [])]
+            found = (read_body(image, anchor.region) for anchor in reversed(anchors))
+            return next((body for body in found if body and any(map(body.is_at, anchors))), None)
         people = near = find_people(image)
-        self.in_company |= any(math.dist(body.neck, people[0].neck) > body.width / 2 for body in people[1:])
-        if self._last_seen and self.in_company and frame - self._last_seen[0] < WAIT_FOR_SIGNER:
+        self.has_bystanders |= any(
+            math.dist(body.neck, people[0].neck) > body.width / 2 for body in people[1:]
+        )
+        if self._last_seen and self.has_bystanders and frame - self._last_seen[0] < WAIT_FOR_SIGNER:
             last = self._last_seen[1]
             near = [body for body in people if math.dist(body.neck, last.neck) < last.width]
         chosen = max(near, key=lambda body: _prominence(body, image), default=None)
@@ -78,7 +80,7 @@ class BodyTracker:
 
 
 def find_people(image: np.ndarray, view: Region | None = None, known: Sequence[Body] = ()) -> list[Body]:
-    """Without those who are `known`. `view` is where to look."""
+    """Without those who are `known`. `view` is the area to search."""
     regions = [
         region
         for face, region in detect_people(image, view)
@@ -123,8 +125,8 @@ def _refine(points: np.ndarray, heat: np.ndarray, size: int) -> np.ndarray:
     valid, (columns, rows) = (near >= 0) & (near < cells), near.clip(0, cells - 1).transpose(1, 0, 2)
     weights = sigmoid(heat[rows[:, :, None], columns[:, None], np.arange(len(points))[:, None, None]])
     weights *= valid[:, 1, :, None] & valid[:, 0, None]
-    sure = (weights.max(axis=(1, 2)) >= 0.5) & valid[:, :, len(_WINDOW) // 2].all(axis=1)
-    along = np.stack([weights.sum(axis=1), weights.sum(axis=2)], axis=1)[sure]
+    confident = (weights.max(axis=(1, 2)) >= 0.5) & valid[:, :, len(_WINDOW) // 2].all(axis=1)
+    along = np.stack([weights.sum(axis=1), weights.sum(axis=2)], axis=1)[confident]
     refined = points.copy()
-    refined[sure, :2] = (along * near[sure]).sum(axis=2) / along.sum(axis=2) * (size / cells)
+    refined[confident, :2] = (along * near[confident]).sum(axis=2) / along.sum(axis=2) * (size / cells)
     return refined

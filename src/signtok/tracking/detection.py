@@ -5,28 +5,27 @@ from functools import cache
 import numpy as np
 
 from signtok.tracking.networks import network
-from signtok.tracking.regions import UP, Region, sigmoid, turn
+from signtok.tracking.regions import UP, Region, angle_to, sigmoid
 
 MAX_DETECTIONS = 4
-SAME_OBJECT_OVERLAP = 0.3
+SAME_OBJECT_OVERLAP = 0.3  # Intersection over union, for weighted non-maximum suppression.
 
 
 def detect_people(image: np.ndarray, view: Region | None = None) -> list[tuple[np.ndarray, Region]]:
-    """Each one's face (2,), and a region that holds the body. `view` is where to look, unturned."""
+    """Each one's face (2,), and a region that holds the body. `view` is the area to search."""
     found = _detect("pose_detection", ((28, 2), (14, 2), (7, 6)), image, view or Region.whole(image))
     return [(points[0], Region.aligned(points[1], points[2]).scaled(1.25)) for _, points in found]
 
 
 def detect_palms(image: np.ndarray, view: Region | None = None) -> list[Region]:
-    """Regions that hold the whole hand, most certain first. `view` is where to look, unturned."""
-    return [
-        Region(
-            float(points[0, 0]), float(points[0, 1]), 2.6 * float(size.max()), turn(points[1], points[3], UP)
-        ).lifted(size[1] / 2)
-        for size, points in _detect(
-            "palm_detection_lite", ((24, 2), (12, 6)), image, view or Region.whole(image)
-        )
-    ]
+    """Regions that hold the whole hand, most certain first. `view` is the area to search."""
+    regions = []
+    for size, points in _detect(
+        "palm_detection_lite", ((24, 2), (12, 6)), image, view or Region.whole(image)
+    ):
+        (x, y), angle = points[0].tolist(), angle_to(points[1], points[3], UP)
+        regions.append(Region(x, y, 2.6 * float(size.max()), angle).lifted(size[1] / 2))
+    return regions
 
 
 @cache

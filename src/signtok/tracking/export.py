@@ -1,4 +1,4 @@
-"""A track as a .pose file with Holistic's components, and as a video to look at."""
+"""A track as a .pose file with Holistic's components, and as an overlay video."""
 
 import itertools
 import struct
@@ -18,6 +18,9 @@ from signtok.tracking.face import FACE_POINT_COUNT
 from signtok.tracking.regions import Region
 from signtok.tracking.tracks import Track, points_of
 
+Limbs = list[tuple[int, int]]
+Colour = tuple[int, int, int]
+
 _FINGERS = ("INDEX_FINGER", "MIDDLE_FINGER", "RING_FINGER", "PINKY")
 HAND_NAMES = ["WRIST", *(f"THUMB_{joint}" for joint in ("CMC", "MCP", "IP", "TIP"))] + [
     f"{finger}_{joint}" for finger in _FINGERS for joint in ("MCP", "PIP", "DIP", "TIP")
@@ -29,20 +32,14 @@ BODY_COLOUR, FACE_COLOUR, HAND_COLOURS = (200, 200, 200), (240, 228, 66), ((86, 
 
 
 def write_pose(track: Track, clip: Clip, info: VideoInfo, path: Path, overwrite: bool) -> None:
-    components = [
-        ("POSE_LANDMARKS", [name.upper() for name in HOLISTIC_BODY], BODY_LIMBS, BODY_COLOUR),
-        ("FACE_LANDMARKS", [str(point) for point in range(FACE_POINT_COUNT)], [], FACE_COLOUR),
-        ("LEFT_HAND_LANDMARKS", HAND_NAMES, HAND_LIMBS, HAND_COLOURS[0]),
-        ("RIGHT_HAND_LANDMARKS", HAND_NAMES, HAND_LIMBS, HAND_COLOURS[1]),
+    parts = [
+        ("POSE_LANDMARKS", [name.upper() for name in HOLISTIC_BODY], BODY_LIMBS, [BODY_COLOUR]),
+        ("FACE_LANDMARKS", [str(point) for point in range(FACE_POINT_COUNT)], [], [FACE_COLOUR]),
+        ("LEFT_HAND_LANDMARKS", HAND_NAMES, HAND_LIMBS, [HAND_COLOURS[0]]),
+        ("RIGHT_HAND_LANDMARKS", HAND_NAMES, HAND_LIMBS, [HAND_COLOURS[1]]),
     ]
-    header = PoseHeader(
-        0.2,
-        PoseHeaderDimensions(info.width, info.height, info.width),
-        [
-            PoseHeaderComponent(name, points, limbs, [colour], "XYZC")
-            for name, points, limbs, colour in components
-        ],
-    )
+    dimensions = PoseHeaderDimensions(info.width, info.height, info.width)
+    header = PoseHeader(0.2, dimensions, [PoseHeaderComponent(*part, "XYZC") for part in parts])
     # pose-format writes a body only from one array in memory: a gigabyte for an hour of video.
     with atomic_write(path, overwrite=overwrite) as scratch, scratch.open("wb") as file:
         header.write(file)
@@ -71,23 +68,18 @@ def _draw(frames: Iterable[np.ndarray], track: Track) -> Iterator[np.ndarray]:
     for frame, record in zip(frames, itertools.chain.from_iterable(track.blocks()), strict=True):
         image, thickness = frame.copy(), max(1, min(frame.shape[:2]) // 240)
         body, face, *hands = (part[0] for part in points_of(record[None], FACE_POINTS, guesses=True))
-        _draw_limbs(image, body, BODY_LIMBS, BODY_COLOUR, thickness)
-        _draw_limbs(image, face, [(point, point) for point in range(len(face))], FACE_COLOUR, thickness + 1)
+        draw_limbs(image, body, BODY_LIMBS, BODY_COLOUR, thickness)
+        draw_limbs(image, face, [(point, point) for point in range(len(face))], FACE_COLOUR, thickness + 1)
         for hand, region, colour in zip(hands, record["regions"], HAND_COLOURS, strict=True):
-            _draw_limbs(image, hand, HAND_LIMBS, colour, thickness)
+            draw_limbs(image, hand, HAND_LIMBS, colour, thickness)
             if 0 < hand[0, 3] <= FOUND:
                 corners = Region(*region).project(np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32), 1)
                 cv2.polylines(image, [corners.round().astype(np.int32)], True, colour, 1, cv2.LINE_AA)
         yield image
 
 
-def _draw_limbs(
-    image: np.ndarray,
-    points: np.ndarray,
-    limbs: list[tuple[int, int]],
-    colour: tuple[int, ...],
-    thickness: int,
-) -> None:
+def draw_limbs(image: np.ndarray, points: np.ndarray, limbs: Limbs, colour: Colour, thickness: int) -> None:
+    """points: (count, 4). A limb is drawn if both its ends were found."""
     lines = points[np.array(limbs)]
     seen = lines[(lines[..., 3] > FOUND).all(axis=1), :, :2].round().astype(np.int32)
     cv2.polylines(image, list(seen), False, colour, thickness, cv2.LINE_AA)

@@ -1,14 +1,15 @@
-"""Following the signer's face."""
+"""Tracking the signer's face."""
 
 import math
 
 import numpy as np
 
+from signtok.tracking.motion import Thumbnail
 from signtok.tracking.networks import network
-from signtok.tracking.regions import Region, Thumbnail, inside, turn
+from signtok.tracking.regions import Region, angle_to, inside
 
 FACE_POINT_COUNT = 468
-AT_REST = 0.15
+MAX_CHANGE = 0.15  # Of the contrast, for a face that keeps its last mesh.
 _BODY_NOSE, _BODY_FACE, _BODY_EYES, _MESH_EYES = 0, slice(0, 11), [5, 2], [33, 263]
 
 
@@ -20,7 +21,7 @@ class FaceTracker:
 
     def update(self, image: np.ndarray, body: np.ndarray | None) -> np.ndarray | None:
         """The mesh (468, 3) of the face of this body (33, 4), if it is seen."""
-        if body is not None and self._last and self._last[0].is_unchanged(image, AT_REST):
+        if body is not None and self._last and self._last[0].matches(image, MAX_CHANGE):
             return self._last[1]
         region, self._region, self._last = self._region, None, None
         if body is None or not inside(body[_BODY_NOSE], image):
@@ -43,4 +44,4 @@ def has_face(image: np.ndarray, body: np.ndarray) -> bool:
 
 
 def _around(points: np.ndarray, eyes: np.ndarray) -> Region:
-    return Region.enclosing(points, turn(eyes[0], eyes[1], 0))
+    return Region.enclosing(points, angle_to(eyes[0], eyes[1], 0))

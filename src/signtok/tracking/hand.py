@@ -1,4 +1,4 @@
-"""Reading one hand from a region, and choosing that region."""
+"""The landmarks of one hand in a region, and choosing that region."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,7 @@ import numpy as np
 from signtok.core.pose import FOUND
 from signtok.tracking.body import INDEX, PINKY, WRIST, Body
 from signtok.tracking.networks import network
-from signtok.tracking.regions import UP, Region, turn
+from signtok.tracking.regions import UP, Region, angle_to
 
 LEFT, RIGHT = 0, 1
 _PALM_POINTS = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]
@@ -25,7 +25,7 @@ class Hand:
     points: np.ndarray  # (21, 3), in the picture.
     features: np.ndarray  # (1152,)
     presence: float
-    side_belief: float  # How sure the network is that this hand is of this side.
+    side_score: float  # Handedness: the probability that this hand is of this side.
     at_wrist: bool = False  # Whether the body confirms the side.
 
     @property
@@ -42,14 +42,14 @@ class Hand:
     def is_same(self, other: "Hand") -> bool:
         gap = np.linalg.norm(self.points[:, :2] - other.points[:, :2], axis=1).mean()
         # Read as the wrong side, one hand gives rather different points, but the network notices.
-        limit = 0.25 if min(self.side_belief, other.side_belief) < 0.1 else 0.1
+        limit = 0.25 if min(self.side_score, other.side_score) < 0.1 else 0.1
         return bool(gap < limit * max(self.next_region.side, other.next_region.side))
 
 
 def region_around(points: np.ndarray) -> Region:
     """The upright region of a hand (21, 3). It follows the palm, so fingers do not change its size."""
     knuckles = (points[5] + 2 * points[9] + points[13]) / 4
-    return Region.enclosing(points[_PALM_POINTS], turn(points[0], knuckles, UP), 0.1).scaled(2)
+    return Region.enclosing(points[_PALM_POINTS], angle_to(points[0], knuckles, UP), 0.1).scaled(2)
 
 
 def read_hand(image: np.ndarray, region: Region, side: int) -> Hand:

@@ -10,15 +10,15 @@ from signtok.core.pose import FOUND
 from signtok.core.records import Box
 from signtok.core.signers import INTERVAL, Person, busiest, signer_boxes
 from signtok.tracking.body import ELBOW, INDEX, WRIST, Body, BodyTracker, find_people, read_body
+from signtok.tracking.motion import changed_pixels
 from signtok.tracking.regions import Region
 
 MAX_PEOPLE = 8
-THUMBNAIL = 128  # Pixels on the shorter side.
-CHANGED = 0.4  # Of the picture's standard deviation; and at least the next, which is a camera's noise.
-NOISE = 8
+THUMBNAIL_SIZE = 128  # Pixels on the shorter side.
+MIN_CHANGE = 0.4  # Of the picture's standard deviation.
 HAND = 0.3 * np.array([-1, -1, 1, 1])  # A square around a hand. In shoulder widths, as is the next.
 OWN_SPACE = np.array([-1.1, -1.3, 1.1, 3.0])  # From the neck. Motion here is that person's.
-HAND_MOVED = 0.08  # The share of that square which changes.
+MIN_HAND_CHANGE = 0.08  # The share of that square which changes.
 SEARCH_WAITS = (0.4, 1.6)  # Seconds. The wait doubles with each search that finds nobody.
 
 
@@ -31,7 +31,7 @@ class SeenPerson(Person):
 
 
 class People:
-    """People are sought and read only where the picture changes, so a lone signer costs next to nothing."""
+    """People are detected and tracked only where the picture changes, so a lone signer costs little."""
 
     def __init__(self, fps: float) -> None:
         self.fps, self.frame = fps, -1
@@ -57,7 +57,7 @@ class People:
         elif self.followed:
             self.followed.is_present = False
         for person in self.everybody:
-            if person is not self.followed and person.is_present and self._own(changed, person).any():
+            if person is not self.followed and person.is_present and self._own_space(changed, person).any():
                 self._read(person, read_body(image, person.body.region))
         # Someone who turns up alone is the same signer in another shot, and a free tracker finds them.
         if bodies.signer or any(person.is_present for person in self.everybody):
@@ -66,7 +66,7 @@ class People:
             person.note(self.time, person.is_present and self._moves_a_raised_hand(person, changed))
             if person.turn_start == self.time:
                 person.first_body, person.turn_body = person.first_body or person.body, person.body
-        bodies.in_company |= any(one is not self.followed and one.looks for one in self.everybody)
+        bodies.has_bystanders |= any(one is not self.followed and one.looks for one in self.everybody)
 
     def missed_signer(self) -> Body | None:
         """Who signs most, unless the tracker was with them all along."""
@@ -84,19 +84,19 @@ class People:
         self.followed = known or SeenPerson(body.neck, body.width, body=body)
         self.everybody += [] if known else [self.followed]
         self.ever_followed.add(self.followed)
-        self._place(self.followed, body)
+        self._move(self.followed, body)
 
     def _read(self, person: SeenPerson, body: Body | None) -> None:
         if body and self._at(body) in (person, None):
-            self._place(person, body)
-        else:  # Gone, or the network has slid over to a neighbour.
+            self._move(person, body)
+        else:  # Gone, or the network has drifted to a neighbour.
             person.is_present = False
 
     def _add(self, bodies: list[Body]) -> None:
         for body in bodies:
             if known := self._at(body, even_absent=True):
                 if not known.is_present:
-                    self._place(known, body)
+                    self._move(known, body)
                 continue
             gone = [one for one in self.everybody if not one.is_present and one is not self.followed]
             if gone and len(self.everybody) == MAX_PEOPLE:
@@ -105,7 +105,7 @@ class People:
                 self.everybody.append(SeenPerson(body.neck, body.width, body=body))
                 self._wait = SEARCH_WAITS[0]
 
-    def _place(self, person: SeenPerson, body: Body) -> None:
+    def _move(self, person: SeenPerson, body: Body) -> None:
         person.body, person.neck, person.width, person.is_present = body, body.neck, body.width, True
 
     def _at(self, body: Body, even_absent: bool = False) -> SeenPerson | None:
@@ -113,8 +113,8 @@ class People:
         return min(near, key=lambda one: math.dist(one.neck, body.neck), default=None)
 
     def _changes(self, image: np.ndarray) -> np.ndarray:
-        """(rows, columns), bool: what has changed in the thumbnail since the last look."""
-        self._scale = THUMBNAIL / min(image.shape[:2])
+        """(rows, columns), bool: what has changed in the thumbnail since the last comparison."""
+        self._scale = THUMBNAIL_SIZE / min(image.shape[:2])
         width, height = round(image.shape[1] * self._scale), round(image.shape[0] * self._scale)
         # Averaging every pixel costs too much, and four are enough against noise.
         samples = cv2.resize(image, (2 * width, 2 * height), interpolation=cv2.INTER_NEAREST)
@@ -122,16 +122,15 @@ class People:
         before, self._thumbnail = self._thumbnail, now
         if before is None or before.shape != now.shape:
             return np.zeros(now.shape[:2], bool)
-        change = np.maximum.reduce(cv2.split(cv2.absdiff(now, before)))  # Skin may be as bright as a wall.
-        return np.asarray(change > max(CHANGED * cv2.meanStdDev(now)[1].mean(), NOISE))
+        return changed_pixels(before, now, MIN_CHANGE)
 
-    def _part(self, changed: np.ndarray, centre: np.ndarray, reach: np.ndarray) -> np.ndarray:
-        """reach: left, top, right and bottom, in the picture's pixels from the centre."""
-        left, top, right, bottom = ((np.tile(centre, 2) + reach) * self._scale).round().clip(0).astype(int)
+    def _window(self, changed: np.ndarray, centre: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """edges: left, top, right and bottom, in the picture's pixels from the centre."""
+        left, top, right, bottom = ((np.tile(centre, 2) + edges) * self._scale).round().clip(0).astype(int)
         return changed[top:bottom, left:right]
 
-    def _own(self, changed: np.ndarray, person: Person) -> np.ndarray:
-        return self._part(changed, person.neck, OWN_SPACE * person.width)
+    def _own_space(self, changed: np.ndarray, person: Person) -> np.ndarray:
+        return self._window(changed, person.neck, OWN_SPACE * person.width)
 
     def _moves_a_raised_hand(self, person: SeenPerson, changed: np.ndarray) -> bool:
         for side in (0, 1):
@@ -140,8 +139,8 @@ class People:
             present = (one for one in self.everybody if one.is_present)
             is_own = person is min(present, key=lambda one: math.dist(one.neck, finger[:2]))
             if wrist[3] > FOUND and is_own and person.is_raised(wrist):
-                around = self._part(changed, finger[:2], HAND * person.width)
-                if around.sum() > HAND_MOVED * around.size:
+                around = self._window(changed, finger[:2], HAND * person.width)
+                if around.sum() > MIN_HAND_CHANGE * around.size:
                     return True
         return False
 
@@ -152,10 +151,10 @@ class People:
         unexplained = changed.astype(np.uint8)
         for person in self.everybody:
             if person.is_present:
-                self._own(unexplained, person)[:] = 0
+                self._own_space(unexplained, person)[:] = 0
                 for joint in person.body.points[ELBOW : WRIST + 2, :2]:  # The arms reach further.
-                    self._part(unexplained, joint, 2 * HAND * person.width)[:] = 0
-        if unexplained.sum() < THUMBNAIL / 8:
+                    self._window(unexplained, joint, 2 * HAND * person.width)[:] = 0
+        if unexplained.sum() < THUMBNAIL_SIZE / 8:
             return []
         self._next_search, self._wait = self.time + self._wait, min(2 * self._wait, SEARCH_WAITS[1])
         blobs = cv2.connectedComponentsWithStats(cv2.dilate(unexplained, np.ones((9, 9), np.uint8)))[2][1:]

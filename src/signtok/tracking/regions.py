@@ -1,4 +1,4 @@
-"""Square, turned regions of a picture, and the crops that they give. Pixels, with y down."""
+"""Square, rotated regions of a picture, and the crops that they give. Pixels, with y down."""
 
 import math
 from typing import NamedTuple
@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 UP = math.pi / 2
-THUMBNAIL_SIZE = 24
 
 
 class Region(NamedTuple):
@@ -23,16 +22,16 @@ class Region(NamedTuple):
 
     @classmethod
     def aligned(cls, centre: np.ndarray, edge: np.ndarray, direction: float = UP) -> "Region":
-        """Around `centre`, reaching `edge`, and turned so that `edge` lies in `direction`."""
+        """Around `centre`, reaching `edge`, and rotated so that `edge` lies in `direction`."""
         side = 2 * math.dist(centre[:2], edge[:2])
-        return cls(float(centre[0]), float(centre[1]), side, turn(centre, edge, direction))
+        return cls(float(centre[0]), float(centre[1]), side, angle_to(centre, edge, direction))
 
     @classmethod
     def enclosing(cls, points: np.ndarray, angle: float, lift: float = 0.0) -> "Region":
-        """Around the points' turned bounding box, moved up by `lift` of that box's height."""
+        """Around the points' rotated bounding box, moved up by `lift` of that box's height."""
         axes = rotation(angle)
-        turned = points[:, :2] @ axes
-        low, high = turned.min(axis=0), turned.max(axis=0)
+        rotated = points[:, :2] @ axes
+        low, high = rotated.min(axis=0), rotated.max(axis=0)
         x, y = axes @ ((low + high) / 2)
         return cls(float(x), float(y), float((high - low).max()), angle).lifted(lift * (high - low)[1])
 
@@ -59,10 +58,7 @@ class Region(NamedTuple):
         )
 
     def crop(self, image: np.ndarray, size: int, flip: bool = False, pad: bool = False) -> np.ndarray:
-        """Beyond the picture, edge pixels repeat; with `pad`, it is black."""
-        border = cv2.BORDER_CONSTANT if pad else cv2.BORDER_REPLICATE
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(image, self.matrix(size, flip), (size, size), flags=flags, borderMode=border)
+        return affine_crop(image, self.matrix(size, flip), size, pad)
 
     def project(self, points: np.ndarray, size: int, flip: bool = False) -> np.ndarray:
         """Points (count, 2 or 3) of a crop, as points of the picture."""
@@ -72,29 +68,13 @@ class Region(NamedTuple):
         return projected
 
 
-class Thumbnail(NamedTuple):
-    """A region's look at one moment, small enough that comparing costs a fiftieth of reading it again."""
-
-    region: Region
-    pixels: np.ndarray
-
-    @classmethod
-    def of(cls, image: np.ndarray, region: Region) -> "Thumbnail":
-        size = (THUMBNAIL_SIZE, THUMBNAIL_SIZE)
-        return cls(
-            region, cv2.resize(region.crop(image, 2 * THUMBNAIL_SIZE), size, interpolation=cv2.INTER_AREA)
-        )
-
-    def is_unchanged(self, image: np.ndarray, tolerance: float) -> bool:
-        """One changed cell is enough, be it a finger or the lips.
-
-        `tolerance` is a share of the region's own contrast, so that a dim video is not taken for still.
-        """
-        change = cv2.norm(Thumbnail.of(image, self.region).pixels, self.pixels, cv2.NORM_INF)
-        return change < tolerance * int(np.ptp(self.pixels))
+def affine_crop(image: np.ndarray, matrix: np.ndarray, size: int, pad: bool = False) -> np.ndarray:
+    """`matrix` (2, 3) maps the crop to the picture. Outside it, edge pixels repeat, or are black if `pad`."""
+    border = cv2.BORDER_CONSTANT if pad else cv2.BORDER_REPLICATE
+    return cv2.warpAffine(image, matrix, (size, size), None, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, border)
 
 
-def turn(start: np.ndarray, end: np.ndarray, direction: float) -> float:
+def angle_to(start: np.ndarray, end: np.ndarray, direction: float) -> float:
     """The angle of a region in which the line from `start` to `end` points in `direction`."""
     return math.remainder(direction - math.atan2(start[1] - end[1], end[0] - start[0]), math.tau)
 

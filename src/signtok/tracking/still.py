@@ -3,7 +3,7 @@
 import numpy as np
 
 from signtok.tracking.detection import detect_palms
-from signtok.tracking.hand import RIGHT, Hand, read_hand
+from signtok.tracking.hand import LEFT, RIGHT, Hand, read_hand
 from signtok.tracking.regions import Region
 
 VERSION = 1  # Raise it with any change to where hands are found.
@@ -27,5 +27,5 @@ def _refine_hand(image: np.ndarray, region: Region) -> Hand:
     hand = read_hand(image, region, RIGHT)
     if not hand.found:
         return hand
-    hand = read_hand(image, hand.next_region, RIGHT if hand.side_belief > 0.5 else 1 - RIGHT)
-    return hand.as_other_side() if hand.side_belief < 0.5 else hand
+    hand = read_hand(image, hand.next_region, RIGHT if hand.side_score > 0.5 else LEFT)
+    return hand.as_other_side() if hand.side_score < 0.5 else hand

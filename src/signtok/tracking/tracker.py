@@ -10,10 +10,10 @@ from signtok.core.pose import HAND_POINT_COUNT
 from signtok.runtime.weights import HAND_FEATURES
 from signtok.tracking.body import BODY_POINT_COUNT, Body, BodyTracker
 from signtok.tracking.face import FACE_POINT_COUNT, FaceTracker
-from signtok.tracking.hands import HandsTracker, Pair
+from signtok.tracking.hands import HandsTracker, Pair, found_hands
 
 BLOCK_FRAMES = 200
-THRIFTY_FROM = 20.0  # Frames a second. At lower rates, too much happens in a frame that is skipped.
+MIN_THRIFTY_FPS = 20.0  # At lower rates, too much happens in a frame that is skipped.
 WRIST_VOTE = 0.25  # What a body's wrist adds to a frame's vote on the side, which runs from -0.5 to 0.5.
 
 # Coordinates are pixels. Hands are left, then right; one that got no crop has presence 0.
@@ -29,29 +29,25 @@ RECORD = np.dtype(
     ]
 )
 
-Watch = Callable[[np.ndarray, BodyTracker], bool | None]
+FrameCallback = Callable[[np.ndarray, BodyTracker], bool | None]
 
 
 class Tracker:
-    """Follows one signer through one clip."""
+    """Tracks one signer through one clip."""
 
     def __init__(
         self,
         settings: TrackerSettings,
-        fps: float = THRIFTY_FROM,
+        fps: float = MIN_THRIFTY_FPS,
         signer: Body | None = None,
-        watch: Watch | None = None,
+        watch: FrameCallback | None = None,
     ) -> None:
         """`signer` says whom to follow. `watch` is shown each frame, and ends the track by returning True."""
         self._watch, self._has_ended = watch, False
-        self.settings = settings = (
-            settings if fps >= THRIFTY_FROM else settings.model_copy(update={"thrifty": False})
-        )
-        self.bodies, self.hands, self.faces = (
-            BodyTracker(signer),
-            HandsTracker(settings),
-            FaceTracker(settings.thrifty),
-        )
+        if fps < MIN_THRIFTY_FPS:
+            settings = settings.model_copy(update={"thrifty": False})
+        self.settings, self.bodies = settings, BodyTracker(signer)
+        self.hands, self.faces = HandsTracker(settings), FaceTracker(settings.thrifty)
         self._frame, self._body_frame, self._face_frame = -1, -settings.body_every, -2
         self._image: np.ndarray | None = None
         self._face: np.ndarray | None = None
@@ -94,7 +90,9 @@ class Tracker:
         self._image = image
         if self._frame - self._body_frame >= self.settings.body_every:
             self._fresh_body()
-        self.hands.update(image, self._frame, self.bodies.body, self._recent_body, not self.bodies.in_company)
+        self.hands.update(
+            image, self._frame, self.bodies.body, self._recent_body, not self.bodies.has_bystanders
+        )
         if self._frame - self._face_frame >= (2 if self.settings.thrifty else 1):
             self._face_frame = self._frame
             self._face = self.faces.update(image, self.bodies.body.points if self.bodies.body else None)
@@ -111,8 +109,8 @@ class Tracker:
 
     def _vote_on_sides(self, pairs: list[Pair]) -> list[Pair]:
         """Without a body, a hand's side was a guess from one frame. Let the whole block vote."""
-        hands = [hand for pair in pairs for hand in pair if hand and hand.found]
-        if sum(hand.side_belief - 0.5 + WRIST_VOTE * hand.at_wrist for hand in hands) >= 0:
+        hands = [hand for pair in pairs for hand in found_hands(pair)]
+        if sum(hand.side_score - 0.5 + WRIST_VOTE * hand.at_wrist for hand in hands) >= 0:
             return pairs
         swapped = [[hand and hand.as_other_side() for hand in reversed(pair)] for pair in pairs]
         self.hands.swap_sides(list(swapped[-1]))
