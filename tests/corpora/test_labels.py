@@ -9,7 +9,7 @@ from samples import write, write_workbook
 from support import numbered_frames
 
 from signtok import SigntokError
-from signtok.cli.check import Reading
+from signtok.cli.options import CorpusOptions
 from signtok.corpora import CorpusSource, read_corpus
 from signtok.corpora.images import read_images
 from signtok.corpora.json_records import MAX_JSON_BYTES, MAX_JSON_VALUES
@@ -21,7 +21,7 @@ MSASL = {"text": "dog", "start_time": 2.0, "end_time": 3.0, "signer_id": 4, "fil
 
 
 def read(path, *columns, **options):
-    return read_corpus(Reading(columns=columns, **options).of(path))
+    return read_corpus(CorpusOptions(columns=columns, **options).of(path))
 
 
 def touch(folder, *names):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TextIO, Unpack
+from typing import TextIO, Unpack, get_args
 
 from signtok.api.models import Model
 from signtok.api.names import output_names
@@ -21,9 +21,9 @@ from signtok.segmentation.transcripts import (
     transcripts_by_pauses,
     whole_transcripts,
 )
-from signtok.subtitles.write import srt_lines, text_lines, vtt_lines
+from signtok.subtitles.write import Format, srt_lines, text_lines, vtt_lines
 
-FORMATS = ("text", "srt", "vtt", "eaf")
+FORMATS = get_args(Format)
 
 Inputs = str | Path | Iterable[str | Path]
 
@@ -49,7 +49,8 @@ def translate(
     out = Path(out) if isinstance(out, str) else out
     format = choose_format(format, out)
     model = model if isinstance(model, Model) else Model.load(model)
-    clips = model.clips_of(_sources(model, inputs), **options)
+    sources = sources_of(model, inputs)
+    clips = model.clips_of(sources, **options)
     if not model.reads_recordings and (format != "text" or cuts not in ("pauses", "none")):
         raise SigntokError(
             "This model reads symbols or arrays, which have no times. Leave out --format and --cuts."
@@ -60,7 +61,7 @@ def translate(
     if isinstance(out, Path):
         is_folder = format != "text" and (len(clips) > 1 or out.is_dir())
         files = _files_in(out, clips, format) if is_folder else [out]
-        check_text_files(files, model, [clip.id for clip in clips], cuts, overwrite)
+        check_text_files(files, [*sources, cuts, *model.files], overwrite)
 
     if cuts not in ("pauses", "none"):
         if len(clips) != 1:
@@ -95,19 +96,18 @@ def choose_format(format: str | None, out: object) -> str:
     return format
 
 
-def check_text_files(
-    files: Sequence[Path], model: Model, inputs: Inputs, cuts: str | Path, overwrite: bool
-) -> None:
+def check_text_files(files: Sequence[Path], inputs: Iterable[str | Path], overwrite: bool) -> None:
     for file in files:
         if file.is_dir():
             raise SigntokError(f"{file} is a folder. Give -o the name of a text file, or add --format.")
         # With the output's name forgotten in "-o *.mp4", the first video takes its place.
         if file.suffix.lower() in SIGNING | PICTURES:
             raise SigntokError(f"{file} is no name for text. Give -o a name such as talk.txt or talk.srt.")
-    check_outputs(files, [*_sources(model, inputs), cuts, *model.files], overwrite)
+    check_outputs(files, inputs, overwrite)
 
 
-def _sources(model: Model, inputs: Inputs) -> list[str | Path]:
+def sources_of(model: Model, inputs: Inputs) -> list[str | Path]:
+    """The inputs, with their wildcards expanded."""
     sources = [inputs] if isinstance(inputs, str | Path) else list(inputs)
     return sources if model.reads_symbols else expanded(sources)
 
@@ -122,14 +122,14 @@ def _files_in(folder: Path, clips: Sequence[Clip], format: str) -> list[Path]:
 def _write(
     transcripts: Sequence[Transcript], format: str, out: Path | TextIO | None, overwrite: bool
 ) -> list[Translation]:
-    made: list[Translation] = []
+    written: list[Translation] = []
 
     def translations() -> Iterator[Translation]:
         for transcript in transcripts:
             # Lines in a stream show their own progress.
             is_silent = transcript.seconds and (out is None or isinstance(out, Path))
             for one in _with_progress(transcript) if is_silent else transcript.translations:
-                made.append(one)
+                written.append(one)
                 yield one
 
     def write(stream: TextIO, folder: Path) -> None:
@@ -148,7 +148,7 @@ def _write(
             write(file, out.parent)
     else:
         write(out, Path())
-    return made
+    return written
 
 
 def _with_progress(transcript: Transcript) -> Iterator[Translation]:

@@ -6,37 +6,33 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import signtok
-from signtok.cli import show
-from signtok.cli.check import AS_IT_IS, Reading
-from signtok.cli.options import Assignments, Corpus, Json, Out, Ray, app, settings_of
+from signtok.cli import options, show
+from signtok.cli.options import app
 from signtok.core.errors import SigntokError
 
 
 @app.command
 def grid(
     recipe: Annotated[str, Parameter(help="'paper', 'quick', or a YAML file.")],
-    corpus: Corpus,
+    corpus: options.Corpus,
     /,
     *,
-    out: Out,
+    out: options.Out,
     inputs: Annotated[
-        list[str] | None,
-        Parameter(name="--input", help="An input of the recipe, as name=path.", consume_multiple=False),
+        list[str] | None, Parameter(name="--input", help="An input of the recipe, as name=path.")
     ] = None,
     mode: Annotated[
         str | None, Parameter(help="A variant of the recipe, such as 'short' or 'small'.")
     ] = None,
-    only: Annotated[
-        list[str] | None, Parameter(help="Keep rows whose name or table holds this.", consume_multiple=False)
-    ] = None,
+    only: Annotated[list[str] | None, Parameter(help="Keep rows whose name or table holds this.")] = None,
     seeds: Annotated[int | None, Parameter(help="How many times to run each row.")] = None,
     minutes: Annotated[float | None, Parameter(help="Wall time for fitting in each run.")] = None,
     jobs: Annotated[int, Parameter(help="How many runs share the cores at once.")] = 1,
-    ray: Ray = None,
-    dry_run: Annotated[bool, Parameter(help="Only list needs and times.", show_default=False)] = False,
-    reading: Reading = AS_IT_IS,
-    assignments: Assignments = None,
-    json: Json = False,
+    ray: options.Ray = None,
+    dry_run: Annotated[bool, options.FLAG, Parameter(help="Only list needs and times.")] = False,
+    reading: options.CorpusOptions = options.CORPUS,
+    assignments: options.Assignments = None,
+    json: options.Json = False,
 ) -> None:
     """Compare systems on a corpus. After an interruption, the same command goes on."""
     named = [one.partition("=") for one in inputs or []]
@@ -51,7 +47,7 @@ def grid(
         only=only or (),
         seeds=seeds,
         minutes=minutes,
-        settings=settings_of(assignments),
+        settings=options.settings_of(assignments),
         jobs=jobs,
         ray=ray,
         dry_run=dry_run,

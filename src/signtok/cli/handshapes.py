@@ -6,20 +6,8 @@ from typing import Annotated, Any, Literal
 from cyclopts import App, Parameter
 
 import signtok
-from signtok.cli import show
-from signtok.cli.check import AS_IT_IS, Reading
-from signtok.cli.options import (
-    Assignments,
-    Config,
-    Corpus,
-    Json,
-    Minutes,
-    Out,
-    Overwrite,
-    Split,
-    app,
-    settings_of,
-)
+from signtok.cli import options, show
+from signtok.cli.options import app
 
 handshape = App(name="handshape", help="Learn hand shapes from images, for the 'handshape' tokenizer.")
 app.command(handshape)
@@ -32,62 +20,40 @@ def train(
     sets: Annotated[list[Path], Parameter(help=f"Sets that share their labels. Each is {SET}.")],
     /,
     *,
-    out: Out,
+    out: options.Out,
     also: Annotated[
-        list[Path] | None,
-        Parameter(help="A small set with labels of its own, as a second task.", consume_multiple=False),
+        list[Path] | None, Parameter(help="A small set with labels of its own, as a second task.")
     ] = None,
     adapt_to: Annotated[
         Path | None, Parameter(help="Images or a corpus of videos to adapt to. No label is read.")
     ] = None,
-    minutes: Minutes = None,
-    overwrite: Overwrite = False,
-    reading: Reading = AS_IT_IS,
-    config: Config = None,
-    assignments: Assignments = None,
-    json: Json = False,
+    training: options.TrainingOptions = options.TRAINING,
+    reading: options.CorpusOptions = options.CORPUS,
+    json: options.Json = False,
 ) -> None:
     """Train a network on labelled images. After an interruption, the same command goes on."""
-    scores = signtok.handshape_train(
-        sets,
-        out,
-        also=also or (),
-        adapt_to=adapt_to and reading.of(adapt_to),
-        minutes=minutes,
-        config=config,
-        settings=settings_of(assignments),
-        overwrite=overwrite,
-    )
+    target = adapt_to and reading.of(adapt_to)
+    scores = signtok.handshape_train(sets, out, also=also or (), adapt_to=target, **training.keywords())
     show.result(scores, json, _trained)
 
 
 @handshape.command
 def refine(
-    corpus: Corpus,
+    corpus: options.Corpus,
     /,
     *,
-    out: Out,
+    out: options.Out,
     column: Annotated[str, Parameter(help="The column that lists each clip's shapes in order.")] = "text",
     unit: Annotated[
         Literal["word", "char"] | None, Parameter(help="Whether a shape is a word or a letter of it.")
     ] = None,
-    minutes: Minutes = None,
-    overwrite: Overwrite = False,
-    reading: Reading = AS_IT_IS,
-    config: Config = None,
-    assignments: Assignments = None,
-    json: Json = False,
+    training: options.TrainingOptions = options.TRAINING,
+    reading: options.CorpusOptions = options.CORPUS,
+    json: options.Json = False,
 ) -> None:
     """Train a network on videos that are labelled only with the order of their shapes."""
     summary = signtok.handshape_refine(
-        reading.of(corpus),
-        out,
-        column=column,
-        unit=unit,
-        minutes=minutes,
-        config=config,
-        settings=settings_of(assignments),
-        overwrite=overwrite,
+        reading.of(corpus), out, column=column, unit=unit, **training.keywords()
     )
     show.result(summary, json, _refined)
 
@@ -98,12 +64,12 @@ def evaluate(
     images: Annotated[Path, Parameter(help=f"The set: {SET}.")],
     /,
     *,
-    split: Split = "test",
+    split: options.Split = "test",
     out: Annotated[
         Path | None, Parameter(name=["--out", "-o"], help="Where the pictures go; else NETWORK/evaluation.")
     ] = None,
-    overwrite: Overwrite = False,
-    json: Json = False,
+    overwrite: options.Overwrite = False,
+    json: options.Json = False,
 ) -> None:
     """Score a network, and draw its confusions and its worst mistakes."""
     scores = signtok.handshape_evaluate(network, images, split=split, out=out, overwrite=overwrite)

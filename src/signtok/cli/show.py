@@ -32,10 +32,8 @@ def scores(values: dict[str, Any]) -> str:
             lines += [f"{name} {values[key]:.2f}"] if key in values else []
             continue
         low, high = values["intervals"][key]
-        lines.append(
-            f"{name:8}{values[key]:8.2f}   {low:5.1f} to {high:5.1f}"
-            + (f"{blind[key]:8.2f}" if blind else "")
-        )
+        baseline = f"{blind[key]:8.2f}" if blind else ""
+        lines.append(f"{name:8}{values[key]:8.2f}   {low:5.1f} to {high:5.1f}{baseline}")
     lines.append(f"Split '{values['split']}': {values['count']} clips. {values['signature']}")
     lines += left_out(values, "clips")
     if blind:
@@ -54,10 +52,8 @@ def dev_scores(values: dict[str, Any]) -> str:
 
 def doubts(translations: Sequence[Translation]) -> None:
     for doubt, count in Counter(one.doubt for one in translations if one.doubt).items():
-        print(
-            f"Warning: unsure of {count} of {len(translations)}, marked {UNSURE_MARK}: {doubt}.",
-            file=sys.stderr,
-        )
+        warning = f"Warning: unsure of {count} of {len(translations)}, marked {UNSURE_MARK}: {doubt}."
+        print(warning, file=sys.stderr)
 
 
 def tracking(found: dict[str, Any]) -> str:

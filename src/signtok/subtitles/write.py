@@ -5,8 +5,12 @@ import html
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
+from typing import Literal
 
 from signtok.core.translation import Piece, Translation, without_marks
+
+TimedFormat = Literal["srt", "vtt", "eaf"]
+Format = Literal["text", TimedFormat]
 
 JOINER = "\u2060"  # Invisible, and of no width.
 # SRT has no escapes. Players act on <tags>, {overrides}, \N and &entities;, and parsers on an arrow.
