@@ -328,7 +328,7 @@ def test_only_what_was_downloaded_is_replaced_unasked(page, fields, questions):
     downloaded(page, "SRT")
     page.evaluate(DROP, "b.mp4")
     expect(fields.first).to_have_value("b 0")
-    expect(page.locator("#shelf")).to_be_hidden()
+    expect(page.locator("#stored-videos")).to_be_hidden()
     assert questions == []
 
     held = []
@@ -396,7 +396,7 @@ def test_a_second_press_neither_stops_a_recording_nor_drops_it(page, translator)
     page.keyboard.press("Enter")
     page.keyboard.press("Enter")
     expect(page.locator("textarea").first).to_have_value("r 0")
-    expect(page.locator("#booth")).to_be_hidden()
+    expect(page.locator("#webcam")).to_be_hidden()
     assert translator.videos == [downloaded(page, "Recording")]
 
 

@@ -18,7 +18,7 @@ from stories import running, sentences_of, wait_until, write_story
 
 import signtok
 from signtok.web import viewing
-from signtok.web.upload_queue import PLACES
+from signtok.web.upload_queue import MAX_UPLOADS
 
 # A server whose translations go on until they are told to stop.
 ENDLESS_SERVER = """
@@ -33,7 +33,7 @@ def view(model, video, name, stop):
 viewing.view, viewing.load_for_videos, viewing.warm_up = view, str, str
 if sys.argv[1] == "named":
     from signtok.web import uploads
-    uploads.NAMELESS = False
+    uploads.ANONYMOUS_FILES = False
 web.serve("model", port=0)
 """
 has_signals = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
@@ -68,7 +68,7 @@ def files_in(*folders):
 def either_system(request, monkeypatch):
     """On Windows and macOS an upload has a name."""
     if request.param == "named":
-        monkeypatch.setattr("signtok.web.uploads.NAMELESS", False)
+        monkeypatch.setattr("signtok.web.uploads.ANONYMOUS_FILES", False)
 
 
 @contextmanager
@@ -181,10 +181,12 @@ def test_twenty_at_once_each_get_their_own_result_or_busy(client, drawn, scratch
         }
         for future in as_completed(sent):
             answers.append((future.result(), sent[future]))
-            if len(answers) == 20 - PLACES:
+            if len(answers) == 20 - MAX_UPLOADS:
                 go.set()
-    assert [(one.status_code, one.json()) for one, _ in answers[:-PLACES]] == [(503, {"error": "busy"})] * 12
-    assert all(one.json()["segments"][0]["text"] == text for one, text in answers[-PLACES:])
+    assert [(one.status_code, one.json()) for one, _ in answers[:-MAX_UPLOADS]] == [
+        (503, {"error": "busy"})
+    ] * 12
+    assert all(one.json()["segments"][0]["text"] == text for one, text in answers[-MAX_UPLOADS:])
     assert files_in(scratch) == []
 
 

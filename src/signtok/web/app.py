@@ -9,12 +9,12 @@ from pydantic import BaseModel, Field, ValidationError
 from starlette.types import ASGIApp
 
 from signtok.core.translation import Translation
-from signtok.subtitles.write import is_label
+from signtok.subtitles.write import TimedFormat, is_label
 from signtok.web import viewing
 from signtok.web.guard import guarded
 from signtok.web.upload_queue import UploadQueue, chunks_of
 
-EXPORT_BYTES = 2_000_000
+MAX_EXPORT_BYTES = 2_000_000
 PAGE = Path(__file__).with_name("page")
 # Python's own table follows the Windows registry, where a script may be plain text. Browsers refuse that.
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -29,17 +29,17 @@ class Line(BaseModel):
 
 
 class Export(BaseModel):
-    format: Literal["srt", "vtt", "eaf", "csv"]
+    format: Literal[TimedFormat, "csv"]
     video: Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$")]
     lines: list[Line]
 
 
 def create_app(folder: str | Path, max_bytes: int) -> ASGIApp:
     queue = UploadQueue(viewing.load_for_videos(folder), max_bytes)
-    app = FastAPI(lifespan=queue.opened, openapi_url=None)  # Its pages of docs load scripts from other sites.
+    app = FastAPI(lifespan=queue.lifespan, openapi_url=None)  # Its docs pages load other sites' scripts.
 
     @app.exception_handler(HTTPException)
-    async def refuse(_request: Request, error: HTTPException) -> Response:
+    async def error_response(_request: Request, error: HTTPException) -> Response:
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
 
     @app.get("/api/info")
@@ -58,23 +58,21 @@ def create_app(folder: str | Path, max_bytes: int) -> ASGIApp:
 
     @app.post("/api/export")
     async def export(request: Request) -> Response:
+        raw = b"".join([chunk async for chunk in chunks_of(request, MAX_EXPORT_BYTES)])
         try:
-            asked = Export.model_validate_json(
-                b"".join([chunk async for chunk in chunks_of(request, EXPORT_BYTES)])
-            )
+            body = Export.model_validate_json(raw)
         except ValidationError as error:
-            fault = error.errors()[0]
-            raise HTTPException(
-                422, f"{'.'.join(map(str, fault['loc'])) or 'The body'}: {fault['msg']}."
-            ) from error
-        lines = [Translation(input=asked.video, confidence=1.0, **line.model_dump()) for line in asked.lines]
-        left_out = sum(not is_label(line) for line in lines) if asked.format == "csv" else 0
+            first = error.errors()[0]
+            field = ".".join(map(str, first["loc"])) or "The body"
+            raise HTTPException(422, f"{field}: {first['msg']}.") from error
+        lines = [Translation(input=body.video, confidence=1.0, **line.model_dump()) for line in body.lines]
+        left_out = sum(not is_label(line) for line in lines) if body.format == "csv" else 0
         headers = {"Signtok-Left-Out": str(left_out)}
-        if asked.format == "csv" and left_out == len(lines):
+        if body.format == "csv" and left_out == len(lines):
             raise HTTPException(
                 422, "No line can be a corpus row. Confirm or correct the unsure lines first.", headers
             )
-        return Response(viewing.export(lines, asked.format, asked.video), 200, headers, "text/plain")
+        return Response(viewing.export(lines, body.format, body.video), 200, headers, "text/plain")
 
     files = {path.name: path for path in PAGE.iterdir() if path.suffix in MEDIA_TYPES}
 

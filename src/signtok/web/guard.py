@@ -24,15 +24,15 @@ def guarded(app: ASGIApp) -> ASGIApp:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        answer = app
-        if scope["type"] == "http" and not _is_own(scope):
-            answer = JSONResponse({"error": "Requests from other sites are refused."}, 403)
-        await answer(scope, receive, send_with_headers)
+        handler = app
+        if scope["type"] == "http" and not _is_same_origin(scope):
+            handler = JSONResponse({"error": "Requests from other sites are refused."}, 403)
+        await handler(scope, receive, send_with_headers)
 
     return call
 
 
-def _is_own(scope: Scope) -> bool:
+def _is_same_origin(scope: Scope) -> bool:
     headers = Headers(scope=scope)
     host = headers.get("host", "")
     follows_link = scope["method"] == "GET" and headers.get("sec-fetch-mode") == "navigate"

@@ -1,4 +1,4 @@
-"""Uploads wait their turn, are translated one at a time, and are deleted."""
+"""Uploads are queued, translated one at a time, and deleted."""
 
 import asyncio
 import threading
@@ -13,10 +13,10 @@ from starlette.requests import ClientDisconnect
 from signtok.api.models import Model
 from signtok.core.errors import SigntokError
 from signtok.web import viewing
-from signtok.web.uploads import remove_leftovers, upload_file
+from signtok.web.uploads import remove_stale_uploads, upload_file
 
-PLACES = 8  # Uploads that are arriving, waiting or being translated.
-STALL_SECONDS = 30
+MAX_UPLOADS = 8  # That are arriving, waiting or being translated.
+MAX_STALL_SECONDS = 30
 
 
 async def chunks_of(request: Request, max_bytes: int) -> AsyncIterator[bytes]:
@@ -25,7 +25,7 @@ async def chunks_of(request: Request, max_bytes: int) -> AsyncIterator[bytes]:
         raise too_large
     stream, size = request.stream(), 0
     try:
-        while chunk := await asyncio.wait_for(anext(stream, b""), STALL_SECONDS):
+        while chunk := await asyncio.wait_for(anext(stream, b""), MAX_STALL_SECONDS):
             if (size := size + len(chunk)) > max_bytes:
                 raise too_large
             yield chunk
@@ -36,28 +36,28 @@ async def chunks_of(request: Request, max_bytes: int) -> AsyncIterator[bytes]:
 class UploadQueue:
     def __init__(self, model: Model, max_bytes: int) -> None:
         self.model, self.max_bytes = model, max_bytes
-        self.stops: set[threading.Event] = set()  # One for each place that is taken.
+        self.stop_events: set[threading.Event] = set()  # One for each upload.
         self.worker = ThreadPoolExecutor(1)
 
     @asynccontextmanager
-    async def opened(self, _app: object) -> AsyncIterator[None]:
-        remove_leftovers()
+    async def lifespan(self, _app: object) -> AsyncIterator[None]:
+        remove_stale_uploads()
         self.worker.submit(viewing.warm_up)
         try:
             yield
         finally:
-            # uvicorn has cancelled the requests, but would end the process before they have tidied up.
-            while self.stops:
+            # uvicorn has cancelled the requests, but would end the process before they have cleaned up.
+            while self.stop_events:
                 await asyncio.sleep(0.01)
             self.worker.shutdown()
-            remove_leftovers()
+            remove_stale_uploads()
 
     async def translate(self, request: Request, name: str) -> dict[str, Any]:
-        if len(self.stops) >= PLACES:
+        if len(self.stop_events) >= MAX_UPLOADS:
             async for _ in chunks_of(request, self.max_bytes):
                 pass  # A client that is cut off while it sends would never see the answer.
             raise HTTPException(503, "busy", {"Retry-After": "2"})
-        self.stops.add(stop := threading.Event())
+        self.stop_events.add(stop := threading.Event())
         try:
             with ExitStack() as stack:
                 file, video = stack.enter_context(upload_file())
@@ -68,17 +68,17 @@ class UploadQueue:
                 # A job that is told to stop reads on for a moment, so the file is the job's to delete.
                 upload = stack.pop_all()
                 job.add_done_callback(lambda _: upload.close())
-            return await _answer(request, asyncio.wrap_future(job))
+            return await _result_while_connected(request, asyncio.wrap_future(job))
         except SigntokError as error:
             raise HTTPException(422, str(error).replace(str(video), name)) from error
         except asyncio.CancelledError as error:  # uvicorn would print a traceback.
             raise HTTPException(503, "The server was stopped. Start 'signtok serve' again.") from error
         finally:
             stop.set()
-            self.stops.remove(stop)
+            self.stop_events.remove(stop)
 
 
-async def _answer(request: Request, job: asyncio.Future[dict[str, Any]]) -> dict[str, Any]:
+async def _result_while_connected(request: Request, job: asyncio.Future[dict[str, Any]]) -> dict[str, Any]:
     try:
         while not (await asyncio.wait([job], timeout=0.2))[0]:
             if await request.is_disconnected():

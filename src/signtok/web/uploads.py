@@ -1,4 +1,4 @@
-"""Where an upload lies, so that it does not outlast the server."""
+"""Temporary files for uploads, which do not outlast the server."""
 
 import os
 import sys
@@ -11,13 +11,13 @@ from typing import IO
 PREFIX = "signtok-upload-"
 # The decoder needs a path. Only Linux has one that opens a file without a name anew, from its start.
 OPEN_FILES = Path("/proc/self/fd")
-NAMELESS = sys.platform == "linux" and OPEN_FILES.is_dir()
+ANONYMOUS_FILES = sys.platform == "linux" and OPEN_FILES.is_dir()
 
 
 @contextmanager
 def upload_file() -> Iterator[tuple[IO[bytes], Path]]:
     """An empty file, and a path that opens it. After the block, that path may lead to another file."""
-    if NAMELESS:  # The system frees it however the process ends.
+    if ANONYMOUS_FILES:  # The system frees it however the process ends.
         with tempfile.TemporaryFile(prefix=PREFIX) as file:
             yield file, OPEN_FILES / str(file.fileno())
         return
@@ -28,11 +28,11 @@ def upload_file() -> Iterator[tuple[IO[bytes], Path]]:
                 _lock(named)
             yield named, Path(name)
     finally:
-        with suppress(OSError):  # On Windows a decoder may still hold it. It is then a leftover.
+        with suppress(OSError):  # On Windows a decoder may still hold it. It is removed later.
             Path(name).unlink()
 
 
-def remove_leftovers() -> None:
+def remove_stale_uploads() -> None:
     """Delete the uploads that no running server holds, such as those of one that was killed."""
     for path in Path(tempfile.gettempdir()).glob(f"{PREFIX}*"):
         with suppress(OSError):

@@ -23,7 +23,7 @@ export class Camera {
   }
 
   // Gives the recording when it has ended, for whatever reason, or null if it is empty.
-  record(mostSeconds) {
+  record(maxSeconds) {
     const recorder = new MediaRecorder(this.preview.srcObject, { videoBitsPerSecond: 2e6 });
     const stamp = new Date().toISOString().slice(0, 19).replace(/\D/g, "");
     let work = null;
@@ -34,7 +34,7 @@ export class Camera {
     };
     recorder.start(PIECE_MS);
     this.recorder = recorder;
-    const timer = setTimeout(() => this.close(), 1000 * (mostSeconds - 1));
+    const timer = setTimeout(() => this.close(), 1000 * (maxSeconds - 1));
     return new Promise((resolve) => {
       recorder.onstop = () => {
         clearTimeout(timer);

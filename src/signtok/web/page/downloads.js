@@ -1,6 +1,6 @@
 // The lines and the recording, as files.
 import { counted, element, save, say } from "./dom.js";
-import { ask, NoAnswer } from "./server.js";
+import { request, NoAnswer } from "./server.js";
 
 export function saveVideo(work) {
   save(work.file, work.name);
@@ -30,7 +30,7 @@ export async function download(work, format) {
 async function exported(format, video, lines) {
   const leftOutBy = (answer) => Number(answer.headers?.get("Signtok-Left-Out") ?? 0);
   try {
-    const response = await ask("api/export", { method: "POST", body: JSON.stringify({ format, video, lines }) });
+    const response = await request("api/export", { method: "POST", body: JSON.stringify({ format, video, lines }) });
     return { file: await response.blob(), leftOut: leftOutBy(response) };
   } catch (error) {
     if (leftOutBy(error)) return { file: null, leftOut: leftOutBy(error) };

@@ -2,22 +2,22 @@
 import { clock, element, make } from "./dom.js";
 
 const percent = (confidence) => `${Math.min(99, Math.round(100 * confidence))}%`;
-const opinionOf = (line) => (line.unsure ? `[?] Unsure: ${line.doubt}` : `Confidence ${percent(line.confidence)}`);
+const confidenceLabel = (line) => (line.unsure ? `[?] Unsure: ${line.doubt}` : `Confidence ${percent(line.confidence)}`);
 
 export class Lines {
   constructor(player) {
     this.player = player;
     this.list = element("lines");
     player.onLine = (line) => this.markCurrent(line);
-    element("undo").onclick = () => this.step("undo");
-    element("redo").onclick = () => this.step("redo");
+    element("undo").onclick = () => this.undoOrRedo("undo");
+    element("redo").onclick = () => this.undoOrRedo("redo");
     addEventListener("keydown", (event) => {
       if (!(event.ctrlKey || event.metaKey) || event.altKey || event.isComposing || element("result").hidden) return;
       // On a keyboard of another script, the key's place counts.
       const letter = /^[ -~]$/.test(event.key) ? event.key.toUpperCase() : event.code.replace("Key", "");
       if (letter !== "Z" && !(letter === "Y" && event.ctrlKey)) return;
       event.preventDefault();
-      this.step(letter === "Z" && !event.shiftKey ? "undo" : "redo");
+      this.undoOrRedo(letter === "Z" && !event.shiftKey ? "undo" : "redo");
     });
   }
 
@@ -44,7 +44,7 @@ export class Lines {
     part(".times").textContent = `${clock(line.start)} – ${clock(line.end)}`;
     part(".times").title = "Play this line";
     part(".times").onclick = () => this.player.playLine(line);
-    part(".verdict").dataset.first = opinionOf(original);
+    part(".verdict").dataset.first = confidenceLabel(original);
     part(".confirm").hidden = !original.unsure;
     part(".confirm").onclick = () => change(line.text, "Confirmed");
     field.ariaLabel = `Line at ${clock(line.start)}`;
@@ -55,10 +55,10 @@ export class Lines {
       const direction = { historyUndo: "undo", historyRedo: "redo" }[event.inputType];
       if (direction) {
         event.preventDefault();
-        this.step(direction);
+        this.undoOrRedo(direction);
       } else if (field.selectionStart !== field.selectionEnd) this.work.endRun();
     };
-    // Typing on is one step, and so is deleting on. A paste is a step of its own.
+    // Typing on is one edit, and so is deleting on. A paste is an edit of its own.
     field.oninput = ({ inputType = "" }) => change(field.value, "Corrected", inputType.match(/Text$|^deleteContent/)?.[0]);
     for (const { text, confidence } of line.alternatives) {
       const title = `Use this instead (confidence ${percent(confidence)})`;
@@ -68,7 +68,7 @@ export class Lines {
     return item;
   }
 
-  step(direction) {
+  undoOrRedo(direction) {
     const number = this.work[direction]();
     if (number === undefined) return;
     const button = element(direction);
@@ -88,7 +88,7 @@ export class Lines {
     const field = item.querySelector("textarea");
     if (field.value !== line.text) field.value = line.text;
     item.classList.toggle("unsure", line.unsure);
-    item.querySelector(".verdict span").textContent = line.text.trim() ? (line.verdict ?? opinionOf(line)) : "Left out";
+    item.querySelector(".verdict span").textContent = line.text.trim() ? (line.verdict ?? confidenceLabel(line)) : "Left out";
   }
 
   refresh() {

@@ -5,11 +5,11 @@ import { download, saveVideo } from "./downloads.js";
 import { Lines } from "./lines.js";
 import { Player } from "./player.js";
 import { info, translationOf } from "./server.js";
-import { showShelf, showStorageNote, summaryOf } from "./shelf.js";
+import { showStoredVideos, showStorageNote, summaryOf } from "./stored_videos.js";
 import { storage } from "./storage.js";
 import { Work } from "./work.js";
 
-const SECOND_PRESS_MS = 600; // So soon after Start or Stop, a press of the same button is a slip.
+const DEBOUNCE_MS = 600; // So soon after Start or Stop, a press of the same button is an accident.
 
 const player = new Player();
 const lines = new Lines(player);
@@ -18,19 +18,19 @@ const downloads = element("downloads").querySelectorAll("[data-format]");
 const works = new Set(); // All that this tab holds.
 let shown = null;
 let translating = null; // The work, and the controller that cancels its request.
-let cameraRestsUntil = 0;
+let cameraDisabledUntil = 0;
 let isRecordingCancelled = false;
 
 function render() {
-  const view = camera.isOpen ? "booth" : shown ? "result" : "welcome";
-  for (const name of ["welcome", "booth", "result"]) element(name).hidden = name !== view;
+  const view = camera.isOpen ? "webcam" : shown ? "result" : "welcome";
+  for (const name of ["welcome", "webcam", "result"]) element(name).hidden = name !== view;
   element("close-camera").hidden = !camera.isOpen;
   element("cancel").hidden = !translating;
   element("camera").textContent = camera.isRecording ? "Stop and translate" : camera.isOpen ? "Start recording" : "Use the webcam";
   element("camera").className = camera.isRecording ? "recording" : "";
   // A chosen file is listed only once there is something to do with it.
   const isAside = (work) => work !== shown && (work.isRecording || work !== translating?.work);
-  showShelf(camera.isOpen ? [] : [...works].filter(isAside), translating?.work, { open: show, again: translateAgain, save: saveVideo, discard });
+  showStoredVideos(camera.isOpen ? [] : [...works].filter(isAside), translating?.work, { open: show, again: translateAgain, save: saveVideo, discard });
 }
 
 function show(work) {
@@ -59,7 +59,7 @@ function offer(work) {
     render();
     return say(`${camera.isRecording ? "Recording. " : ""}${work.name} is translated, and set aside.`, camera.isRecording ? "working" : "");
   }
-  if (old && !old.unsaved) forget(old);
+  if (old && !old.unsaved) remove(old);
   show(work);
 }
 
@@ -74,7 +74,7 @@ async function translate(work) {
   try {
     result = await translationOf(work.file, controller.signal, () => say("The server is busy. Waiting for a turn", "working"));
   } catch (error) {
-    if (!controller.signal.aborted) giveUp(error.message, "fault");
+    if (!controller.signal.aborted) abortTranslation(error.message, "fault");
     return;
   }
   if (controller.signal.aborted) return;
@@ -88,16 +88,16 @@ function translateAgain(work) {
   element("cancel").focus(); // The button that was pressed is gone.
 }
 
-function giveUp(message, kind) {
+function abortTranslation(message, kind) {
   const { work, controller } = translating;
   controller.abort();
   translating = null;
-  if (!work.isRecording) forget(work);
+  if (!work.isRecording) remove(work);
   render();
   say(work.isRecording ? `${message} The recording is set aside.` : message, kind);
 }
 
-function forget(work) {
+function remove(work) {
   works.delete(work);
   return work.discard();
 }
@@ -109,7 +109,7 @@ async function discard(work) {
     player.close();
     lines.show(null);
   }
-  const removal = forget(work);
+  const removal = remove(work);
   render();
   element("choose").focus();
   if ((await removal) || !storage.isAvailable) say(`Discarded ${work.name}`);
@@ -123,7 +123,7 @@ function takeFile(file) {
 }
 
 async function openCamera() {
-  cameraRestsUntil = Infinity;
+  cameraDisabledUntil = Infinity;
   try {
     await camera.open();
     player.pause();
@@ -132,7 +132,7 @@ async function openCamera() {
   } catch (error) {
     say(`The webcam cannot be used (${error.message}). Allow it in the browser, or choose a video.`, "fault");
   }
-  cameraRestsUntil = 0;
+  cameraDisabledUntil = 0;
 }
 
 async function record() {
@@ -164,22 +164,22 @@ element("file").onchange = ({ target }) => {
   target.value = ""; // So that the same file can be chosen again.
 };
 element("camera").onclick = ({ timeStamp }) => {
-  if (timeStamp < cameraRestsUntil) return;
+  if (timeStamp < cameraDisabledUntil) return;
   if (!camera.isOpen && !camera.isRecording) return openCamera();
-  cameraRestsUntil = timeStamp + SECOND_PRESS_MS;
+  cameraDisabledUntil = timeStamp + DEBOUNCE_MS;
   if (camera.isRecording) camera.close();
   else record().catch((error) => say(`The webcam cannot record (${error.message}).`, "fault"));
 };
 element("close-camera").onclick = () => {
   isRecordingCancelled = true;
-  cameraRestsUntil = 0;
+  cameraDisabledUntil = 0;
   camera.close();
   render();
   say(translating ? `Translating ${translating.work.name}` : "", translating ? "working" : "");
   element("camera").focus();
 };
 element("cancel").onclick = () => {
-  giveUp("The translation was cancelled.");
+  abortTranslation("The translation was cancelled.");
   element("choose").focus();
 };
 element("save-video").onclick = () => saveVideo(shown);

@@ -83,7 +83,7 @@ export class Player {
   // After a line's text or doubt has changed.
   refresh() {
     const { segments, seconds } = this.result;
-    element("stretches").replaceChildren(
+    element("segments").replaceChildren(
       ...segments.map(({ start, end, unsure }) =>
         make("span", { className: unsure ? "unsure" : "" }, { left: percent(start / seconds), width: percent((end - start) / seconds) }),
       ),
@@ -110,19 +110,19 @@ export class Player {
   drawSkeleton() {
     const { fps, limbs, frames } = this.result.skeleton;
     const frame = frames[Math.min(Math.floor(this.time * fps + 0.01), frames.length - 1)];
-    const pen = element("skeleton").getContext("2d");
-    pen.reset();
-    pen.scale(this.scale, this.scale);
-    Object.assign(pen, { lineWidth: 7 / this.scale, lineCap: "round" });
+    const context = element("skeleton").getContext("2d");
+    context.reset();
+    context.scale(this.scale, this.scale);
+    Object.assign(context, { lineWidth: 7 / this.scale, lineCap: "round" });
     for (const [part, points] of Object.entries(frame)) {
-      pen.beginPath();
+      context.beginPath();
       for (const [from, to] of limbs[part]) {
         if (!points?.[from] || !points[to]) continue;
-        pen.moveTo(...points[from]);
-        pen.lineTo(...points[to]);
+        context.moveTo(...points[from]);
+        context.lineTo(...points[to]);
       }
-      pen.strokeStyle = COLOURS[part];
-      pen.stroke();
+      context.strokeStyle = COLOURS[part];
+      context.stroke();
     }
   }
 

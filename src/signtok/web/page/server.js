@@ -4,7 +4,7 @@ export class NoAnswer extends Error {
 }
 
 // A refusal is thrown as an Error, with the answer's `headers`.
-export async function ask(path, options) {
+export async function request(path, options) {
   const response = await fetch(path, options).catch((error) => {
     throw error.name === "AbortError" ? error : new NoAnswer();
   });
@@ -13,7 +13,7 @@ export async function ask(path, options) {
   throw Object.assign(new Error(error), { headers: response.headers });
 }
 
-export const info = await (await ask("api/info")).json();
+export const info = await (await request("api/info")).json();
 
 // The server stops its work when the signal closes the connection.
 export async function translationOf(file, signal, onBusy) {
@@ -23,7 +23,7 @@ export async function translationOf(file, signal, onBusy) {
   for (;;) {
     try {
       const path = `api/translate?name=${encodeURIComponent(file.name)}`;
-      return await (await ask(path, { method: "POST", body: file, signal })).json();
+      return await (await request(path, { method: "POST", body: file, signal })).json();
     } catch (error) {
       if (error.message !== "busy") throw error;
       onBusy();

@@ -5,7 +5,7 @@ const STORES = ["state", "result", "video"];
 const RELOAD_MS = 1000; // For so long, the page that was reloaded may still hold its ids.
 
 const rangeOf = (id) => IDBKeyRange.bound([id, 0], [id, Infinity]);
-const answerOf = (request) =>
+const resultOf = (request) =>
   new Promise((resolve, reject) => {
     request.onsuccess = () => resolve(request.result);
     request.onerror = () => reject(request.error);
@@ -16,7 +16,7 @@ class Storage {
   onChange = () => {};
   #unwritten = new Map(); // The newest write to each place, until it has succeeded.
   #releases = new Map();
-  #database = this.#open().catch(() => this.#lose());
+  #database = this.#open().catch(() => this.#markUnavailable());
 
   get hasFailed() {
     return [...this.#unwritten.values()].some((write) => write.hasFailed);
@@ -67,18 +67,18 @@ class Storage {
     try {
       const database = await this.#database;
       const storeOf = (name) => database.transaction(name).objectStore(name);
-      const keys = (await Promise.all(STORES.map((name) => answerOf(storeOf(name).getAllKeys())))).flat();
+      const keys = (await Promise.all(STORES.map((name) => resultOf(storeOf(name).getAllKeys())))).flat();
       const ids = [...new Set(keys.map(([id]) => id))].filter((id) => !this.#releases.has(id));
       const read = async (id) => {
         if (!(await this.hold(id))) return null;
-        const [[state], [result], pieces] = await Promise.all(STORES.map((name) => answerOf(storeOf(name).getAll(rangeOf(id)))));
+        const [[state], [result], pieces] = await Promise.all(STORES.map((name) => resultOf(storeOf(name).getAll(rangeOf(id)))));
         // What follows a piece that could not be written is of no use.
         return { id, state, result, pieces: pieces.filter(({ number }, place) => number === place).map(({ piece }) => piece) };
       };
       const found = (await Promise.all(ids.map(read))).filter(Boolean);
       return { found, elsewhere: ids.length - found.length };
     } catch {
-      this.#lose();
+      this.#markUnavailable();
       return { found: [], elsewhere: 0 };
     }
   }
@@ -86,16 +86,16 @@ class Storage {
   async #open() {
     const request = indexedDB.open("signtok", 1);
     request.onupgradeneeded = () => STORES.forEach((name) => request.result.createObjectStore(name));
-    const database = await answerOf(request);
+    const database = await resultOf(request);
     // The site's data was cleared.
     database.onclose = database.onversionchange = () => {
       database.close();
-      this.#lose();
+      this.#markUnavailable();
     };
     return database;
   }
 
-  #lose() {
+  #markUnavailable() {
     this.isAvailable = false;
     this.onChange();
   }

@@ -1,4 +1,4 @@
-// The videos that are kept but not shown, and what the page says about keeping them.
+// The list of videos that are stored but not shown ("Set aside"), and the notes about storage.
 import { counted, element } from "./dom.js";
 import { storage } from "./storage.js";
 
@@ -8,9 +8,9 @@ export function summaryOf({ lines }) {
 }
 
 // actions: what each of a row's buttons does with its work, by the button's class.
-export function showShelf(works, translating, actions) {
+export function showStoredVideos(works, translating, actions) {
   const rows = works.map((work) => {
-    const row = element("kept").content.firstElementChild.cloneNode(true);
+    const row = element("stored-video").content.firstElementChild.cloneNode(true);
     const isIdle = work !== translating;
     const offered = { open: work.result, again: !work.result && isIdle, save: work.isRecording && work.pieces.length, discard: isIdle };
     row.querySelector(".name").textContent = work.name;
@@ -23,12 +23,12 @@ export function showShelf(works, translating, actions) {
     }
     return row;
   });
-  element("shelf").hidden = !rows.length;
-  element("shelf").querySelector("ul").replaceChildren(...rows);
+  element("stored-videos").hidden = !rows.length;
+  element("stored-videos").querySelector("ul").replaceChildren(...rows);
 }
 
 export function showStorageNote() {
-  const isAtFault = !storage.isAvailable || storage.hasFailed;
-  element("storage-note").hidden = isAtFault;
-  element("storage-warning").hidden = !isAtFault;
+  const hasProblem = !storage.isAvailable || storage.hasFailed;
+  element("storage-note").hidden = hasProblem;
+  element("storage-warning").hidden = !hasProblem;
 }

@@ -1,9 +1,9 @@
 // A video, its translation, and the person's changes to it. Each change goes straight to storage.
 import { storage } from "./storage.js";
 
-const MAX_STEPS = 500; // That can be undone.
+const MAX_UNDOS = 500;
 const editOf = ({ text, unsure, verdict = null }) => ({ text, unsure, verdict });
-const agree = (one, other) => one.text === other?.text && one.unsure === other.unsure;
+const isSameEdit = (one, other) => one.text === other?.text && one.unsure === other.unsure;
 
 export class Work {
   id = crypto.randomUUID();
@@ -45,7 +45,7 @@ export class Work {
 
   // What exists nowhere else, in words. It is empty if there is nothing.
   get unsaved() {
-    const isNew = (line, number) => !agree(line, this.downloaded[number] ?? this.result.segments[number]);
+    const isNew = (line, number) => !isSameEdit(line, this.downloaded[number] ?? this.result.segments[number]);
     const isOnlyCopy = this.isRecording && !this.isVideoSaved && this.pieces.length;
     return [isOnlyCopy && "the recording", this.lines.some(isNew) && "your corrections"].filter(Boolean).join(" and ");
   }
@@ -71,12 +71,12 @@ export class Work {
   change(number, text, verdict, run = null) {
     const line = this.lines[number];
     const after = { text, unsure: false, verdict };
-    if (agree(line, after)) return;
+    if (isSameEdit(line, after)) return;
     if (run && run === this.#run && this.past.at(-1).number === number) this.past.at(-1).after = after;
     else this.past.push({ number, before: editOf(line), after });
     this.#run = run;
     Object.assign(line, after);
-    this.update({ past: this.past.slice(-MAX_STEPS), future: [] });
+    this.update({ past: this.past.slice(-MAX_UNDOS), future: [] });
   }
 
   endRun() {
@@ -85,11 +85,11 @@ export class Work {
 
   // Both give the number of the line that changed, if one did.
   undo() {
-    return this.#step(this.past, this.future, "before");
+    return this.#apply(this.past, this.future, "before");
   }
 
   redo() {
-    return this.#step(this.future, this.past, "after");
+    return this.#apply(this.future, this.past, "after");
   }
 
   update(changes = {}) {
@@ -104,14 +104,14 @@ export class Work {
     return storage.remove(this.id);
   }
 
-  #step(from, to, side) {
-    const step = from.pop();
-    if (!step) return undefined;
-    to.push(step);
-    Object.assign(this.lines[step.number], step[side]);
+  #apply(from, to, side) {
+    const edit = from.pop();
+    if (!edit) return undefined;
+    to.push(edit);
+    Object.assign(this.lines[edit.number], edit[side]);
     this.endRun();
     this.update();
-    return step.number;
+    return edit.number;
   }
 
   #beginStoring() {
