@@ -57,10 +57,7 @@ def worst(results: Sequence[Result], count: int) -> list[Result]:
 
     def quality(result: Result) -> tuple[float, float, float]:
         clip, translation = result
-        return (
-            words_right(result),
-            Levenshtein.normalized_similarity(translation.text or "", clip.text),
-            -translation.confidence,
-        )
+        characters_right = Levenshtein.normalized_similarity(translation.text or "", clip.text)
+        return words_right(result), characters_right, -translation.confidence
 
     return sorted((one for one in results if one[1].text != one[0].text), key=quality)[:count]

@@ -29,7 +29,7 @@ def write_report(
     convention: str,
     overwrite: bool,
 ) -> None:
-    tokenizer = settings.tokenizers[0]
+    tokenizer, systems = settings.tokenizers[0], {"The model": scores, "Blind guess": scores["blind"]}
     write_page(
         path,
         "evaluation/report.html",
@@ -38,10 +38,7 @@ def write_report(
         scores=scores,
         unsure=sum(one.unsure for _, one in results),
         columns=["Clips", *(SCORE_NAMES[key] for key in SCORES)],
-        overall=[
-            _score_row("The model", results, scores),
-            _score_row("Blind guess", results, scores["blind"]),
-        ],
+        overall=[_score_row(name, results, one) for name, one in systems.items()],
         by_signer=list(_score_rows(breakdown.by_signer(results), convention)),
         by_length=_score_rows(breakdown.by_length(results), convention),
         by_confidence=_confidence_rows(results),

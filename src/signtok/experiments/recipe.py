@@ -1,7 +1,6 @@
 """A recipe: rows to compare, the steps that they share, and the inputs that those need."""
 
 from collections.abc import Iterator, Mapping
-from importlib import resources
 from pathlib import Path
 from typing import Any, Literal
 
@@ -69,9 +68,7 @@ class Recipe(Section):
 
 def read_recipe(name: str | Path) -> tuple[Recipe, Path]:
     """One of the package's by name, or a YAML file; and the folder that its paths are relative to."""
-    packaged = {
-        file.stem: file for file in Path(str(resources.files(__package__) / "recipes")).glob("*.yaml")
-    }
+    packaged = {file.stem: file for file in Path(__file__).with_name("recipes").glob("*.yaml")}
     path = Path(name) if Path(name).is_file() else packaged.get(str(name))
     if path is None:
         raise SigntokError(

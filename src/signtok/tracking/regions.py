@@ -50,12 +50,9 @@ class Region(NamedTuple):
         """(2, 3): from the pixels of a crop of this size to those of the picture."""
         cos, sin = self.side * math.cos(self.angle), self.side * math.sin(self.angle)
         across_x, across_y = (-cos, -sin) if flip else (cos, sin)
-        return np.array(
-            [
-                [across_x / size, -sin / size, self.x - (across_x - sin) / 2],
-                [across_y / size, cos / size, self.y - (across_y + cos) / 2],
-            ]
-        )
+        to_x = [across_x / size, -sin / size, self.x - (across_x - sin) / 2]
+        to_y = [across_y / size, cos / size, self.y - (across_y + cos) / 2]
+        return np.array([to_x, to_y])
 
     def crop(self, image: np.ndarray, size: int, flip: bool = False, pad: bool = False) -> np.ndarray:
         return affine_crop(image, self.matrix(size, flip), size, pad)
