@@ -66,7 +66,7 @@ def ctc_loss_pair():
     frames, lengths = torch.full((CLIPS,), FRAMES), torch.full((CLIPS,), UNITS)
 
     def ours():
-        return ctc_loss(output(inputs), frames, targets, lengths)
+        return ctc_loss(output(inputs), frames, targets, lengths, blank=0)
 
     def theirs():
         log_probs = output(inputs).log_softmax(dim=2, dtype=torch.float32).transpose(0, 1)

@@ -84,7 +84,7 @@ def decode_ours(ensemble, examples):
     found = ensemble.translate([example.tokens for example in examples], SearchSettings(beam=5, max_units=50))
     return {
         "rate": len(found) / (time.process_time() - began),
-        "words": np.mean([len(one.text.split()) for one in found]),
+        "words": np.mean([len(text.split()) for text in found]),
     }
 
 

@@ -10,7 +10,7 @@ from support import numbered_frames, write_table
 from signtok import SigntokError
 from signtok.core.problems import Problems
 from signtok.corpora import CorpusSource, read_corpus
-from signtok.corpora.corpus import survey_corpus
+from signtok.corpora.corpus import validate_corpus
 from signtok.corpora.header import tidy
 from signtok.media import write_video
 
@@ -124,7 +124,7 @@ def test_partial_keeps_what_is_good_and_names_the_rest(tmp_path):
     ]
     table = write(tmp_path / "c.csv", "\n".join(["id,features,text,end", *rows, "6,gone.npy,hi,"]))
     problems = Problems()
-    clips = survey_corpus(CorpusSource(table, partial=True), "text", problems)
+    clips = validate_corpus(CorpusSource(table, partial=True), "text", problems)
     assert [clip.text for clip in clips] == ["good"]
     assert {problem.level for problem in problems} == {"warning"}
     said = "\n".join(map(str, problems))
@@ -155,7 +155,7 @@ def test_a_quotation_in_a_csv_is_named_and_the_other_rows_are_kept(tmp_path):
     table = write(tmp_path / "c.csv", 'gloss,text\nA,"I am tired.\nB,I go.\nC,Goodbye."\n')
     with pytest.raises(SigntokError, match="row 2: cannot split"):
         read_corpus(table)
-    clips = survey_corpus(CorpusSource(table, partial=True), "text", Problems())
+    clips = validate_corpus(CorpusSource(table, partial=True), "text", Problems())
     assert [clip.text for clip in clips] == ["I go.", 'Goodbye."']
 
 

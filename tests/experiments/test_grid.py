@@ -15,7 +15,7 @@ from signtok.metrics.measures import measures_of
 from signtok.metrics.significance import p_value
 from signtok.parallel.workers import run_jobs
 
-VERSION = {
+RECIPE = {
     "seeds": [0, 1],
     "settings": QUICK,
     "inputs": {"column": {"about": "a column of symbols."}},
@@ -37,7 +37,7 @@ def write_recipe(folder, recipe):
 @pytest.fixture(scope="module")
 def finished(toy, tmp_path_factory, private_store):
     folder = tmp_path_factory.mktemp("grid")
-    return folder, signtok.grid(write_recipe(folder, VERSION), toy, folder / "out")
+    return folder, signtok.grid(write_recipe(folder, RECIPE), toy, folder / "out")
 
 
 def test_a_grid_goes_past_failed_rows_and_adds_a_blind_one(finished):
@@ -104,7 +104,7 @@ def test_significance_needs_a_consistent_difference():
 )
 def test_a_faulty_recipe_is_refused_before_any_work(toy, tmp_path, change, message):
     with pytest.raises(SigntokError, match=message):
-        signtok.grid(write_recipe(tmp_path, VERSION | change), toy, tmp_path / "out")
+        signtok.grid(write_recipe(tmp_path, RECIPE | change), toy, tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
 

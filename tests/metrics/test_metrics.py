@@ -21,7 +21,7 @@ REFERENCES = ["morgen regnet es im süden und westen", "es bleibt sehr kalt"]
 @pytest.mark.parametrize(("convention", "rouge"), [("nslt", 77.7269), ("signjoey", 78.3888)])
 @pytest.mark.parametrize("stop", ["", " ."])
 def test_the_papers_conventions(convention, rouge, stop):
-    values = score_texts([text + stop for text in HYPOTHESES], REFERENCES, convention).values
+    values = score_texts([text + stop for text in HYPOTHESES], REFERENCES, convention)
     expected = {"bleu1": 66.6736, "bleu2": 55.5614, "bleu3": 42.4013, "bleu4": 34.4705, "chrf": 56.0425}
     assert {name: values[name] for name in expected} == pytest.approx(expected, abs=1e-4)
     assert values["rouge_l"] == pytest.approx(rouge, abs=1e-4)
@@ -29,23 +29,23 @@ def test_the_papers_conventions(convention, rouge, stop):
 
 def test_the_standard_convention_is_sacrebleus():
     given, expected = [*HYPOTHESES, "Hello, you."], [*REFERENCES, "hello, you!"]
-    values = score_texts(given, expected).values
+    values = score_texts(given, expected)
     assert values["bleu4"] == pytest.approx(sacrebleu.corpus_bleu(given, [expected]).score)
     assert values["chrf"] == pytest.approx(sacrebleu.corpus_chrf(given, [expected]).score)
 
 
 def test_error_rates_by_hand():
-    values = score_texts(["a b", "", "c"], ["a x", "yz", "c"]).values
+    values = score_texts(["a b", "", "c"], ["a x", "yz", "c"])
     # Words: 2 edits of 4. Characters: 3 edits of 6.
     assert (values["wer"], values["cer"], values["exact"]) == pytest.approx((50, 50, 100 / 3))
 
 
 def test_chinese_counts_by_the_character():
-    assert score_texts(["明天下雪"], ["明天下雨"]).values["wer"] == 25
+    assert score_texts(["明天下雪"], ["明天下雨"])["wer"] == 25
 
 
 def test_an_interval_has_the_binomial_width():
-    low, high = score_texts(["a", "b"] * 200, ["a"] * 400).intervals["exact"]
+    low, high = score_texts(["a", "b"] * 200, ["a"] * 400)["intervals"]["exact"]
     # 1.96 * sqrt(0.25 / 400) = 4.9 points.
     assert (low, high) == pytest.approx((45.1, 54.9), abs=0.7)
 
@@ -54,7 +54,7 @@ def test_an_interval_has_the_binomial_width():
     ("right", "count", "expected"), [(5, 5, (47.82, 100)), (0, 5, (0, 52.18)), (7, 20, (15.39, 59.22))]
 )
 def test_exact_has_clopper_and_pearsons_interval(right, count, expected):
-    intervals = score_texts(["a"] * right + ["b"] * (count - right), ["a"] * count).intervals
+    intervals = score_texts(["a"] * right + ["b"] * (count - right), ["a"] * count)["intervals"]
     assert intervals["exact"] == pytest.approx(expected, abs=0.01)
     # One word a sentence makes these the same question, answered by resampling.
     assert intervals["rouge_l"] == pytest.approx(expected, abs=3)
@@ -65,8 +65,8 @@ def test_exact_has_clopper_and_pearsons_interval(right, count, expected):
 @pytest.mark.parametrize("given", [REFERENCES, HYPOTHESES, ["x", "y"], ["", ""]])
 def test_two_sentences_leave_much_doubt_about_every_score(given, convention):
     scores = score_texts(given, REFERENCES, convention)
-    for name, (low, high) in scores.intervals.items():
-        assert low <= scores.values[name] <= high
+    for name, (low, high) in scores["intervals"].items():
+        assert low <= scores[name] <= high
         assert high - low > 40, name
 
 
@@ -74,11 +74,11 @@ def test_intervals_of_five_sentences_cover_the_truth():
     rng, reference = np.random.default_rng(0), "a b c d e f"
     # Mostly right, and now and then far off: the case in which a plain bootstrap covers two times in three.
     outputs, shares = [reference, "a b c d x f", "x y z d u v"], [0.7, 0.1, 0.2]
-    truth = score_texts([reference] * 7 + outputs[1:2] + outputs[2:] * 2, [reference] * 10).values
+    truth = score_texts([reference] * 7 + outputs[1:2] + outputs[2:] * 2, [reference] * 10)
     samples = Counter(tuple(sorted(rng.choice(outputs, 5, p=shares))) for _ in range(400))
     covered = Counter()
     for sample, times in samples.items():
-        for name, (low, high) in score_texts(sample, [reference] * 5).intervals.items():
+        for name, (low, high) in score_texts(sample, [reference] * 5)["intervals"].items():
             covered[name] += times * (low <= truth[name] <= high)
     assert min(covered.values()) >= 0.95 * 400
 
@@ -96,24 +96,24 @@ UNSPACED = {
 @pytest.mark.parametrize(("tokenizer", "given", "expected"), UNSPACED.values(), ids=UNSPACED)
 def test_scripts_without_spaces_score_as_in_sacrebleu(tokenizer, given, expected):
     scores = score_texts([given], [expected])
-    assert scores.values["bleu4"] == pytest.approx(
+    assert scores["bleu4"] == pytest.approx(
         sacrebleu.corpus_bleu([given], [[expected]], tokenize=tokenizer).score
     )
-    assert f"tok:{tokenizer}" in scores.signature
+    assert f"tok:{tokenizer}" in scores["signature"]
     for convention in ("standard", "nslt", "signjoey"):
-        near, perfect = (score_texts([text], [expected], convention).values for text in (given, expected))
+        near, perfect = (score_texts([text], [expected], convention) for text in (given, expected))
         assert (perfect["bleu4"], perfect["wer"]) == (pytest.approx(100), 0)
         assert near["wer"] < 50 < near["rouge_l"]
 
 
 def test_spaces_between_chinese_characters_are_not_scored():
-    values = score_texts(["明 天 下 雪", "你 好"], ["明 天 下 雨", "你好"]).values
+    values = score_texts(["明 天 下 雪", "你 好"], ["明 天 下 雨", "你好"])
     assert (values["cer"], values["exact"]) == (pytest.approx(100 / 6), 50)
 
 
 def test_a_chinese_gloss_is_one_unit():
     assert quick_score("gloss_wer", ["明天 下雪"], ["明天 下雨"]) == 50
-    assert score_texts(["明天 下雪"], ["明天 下雨"], "signjoey").values["wer"] == 50
+    assert score_texts(["明天 下雪"], ["明天 下雨"], "signjoey")["wer"] == 50
 
 
 @given(

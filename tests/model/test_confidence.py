@@ -33,10 +33,10 @@ def test_two_right_dev_clips_do_not_make_a_toss_up_certain():
     assert fitted.confidence(Evidence(0, -0.7, 0, -2, 0)) < 0.5
 
 
-def test_strangeness_counts_in_standard_deviations():
+def test_distance_counts_in_standard_deviations():
     gaussian = Gaussian.fit(torch.tensor([[2.0, 1], [2, -1], [-2, 1], [-2, -1]]))
-    # Steps at 0 and at 3 deviations: the root of (0 + 9) / 2, and 3.
-    assert gaussian.ood_score(torch.tensor([[0.0, 0], [6, 0]])) == pytest.approx((4.5**0.5, 3), rel=0.01)
+    # Vectors at 0 and at 3 deviations: the root of (0 + 9) / 2, and 3.
+    assert gaussian.distance(torch.tensor([[0.0, 0], [6, 0]])) == pytest.approx((4.5**0.5, 3), rel=0.01)
 
 
 @pytest.fixture(scope="module")

@@ -1,3 +1,6 @@
+import math
+from typing import NamedTuple
+
 import numpy as np
 import pytest
 import torch
@@ -16,6 +19,7 @@ from signtok.encoders.transformer import TransformerEncoder
 from signtok.model.ensemble import Ensemble, batches_by_length
 from signtok.model.translator import Translator, build_translator
 from signtok.search.ngram import NgramModel
+from signtok.search.ranking import choose
 from signtok.text import SpecialIds, Vocabulary
 from signtok.trainer.loop import Trainer
 from signtok.trainer.task import Budget
@@ -92,19 +96,35 @@ def test_padding_changes_nothing(translator, length):
     torch.testing.assert_close(together, decode(translator, alone, units), atol=1e-5, rtol=1e-4)
 
 
+class Best(NamedTuple):
+    text: str
+    likelihood: float
+
+
+def best_of(ensemble, batch, search):
+    chosen = (
+        choose(one.hypotheses, search.length_penalty, search.consensus)
+        for one in ensemble.search(batch, search)
+    )
+    return [
+        Best(ensemble.vocabulary.decode(one.units), math.exp(ensemble.likelihood(one, search)))
+        for one in chosen
+    ]
+
+
 def test_a_clip_gives_the_same_sentence_alone_and_in_a_batch(translator):
     ensemble, batch = Ensemble([translator], FORMAT), clips(30, 1, 12, 19)
     search = SearchSettings(beam=4, ctc_weight=0.3, max_units=6)
-    together = ensemble.translate(batch, search)
-    alone = [ensemble.translate([tokens], search)[0] for tokens in batch]
+    together = best_of(ensemble, batch, search)
+    alone = [best_of(ensemble, [tokens], search)[0] for tokens in batch]
     assert [one.text for one in together] == [one.text for one in alone]
-    assert [one.confidence for one in together] == pytest.approx([one.confidence for one in alone], rel=1e-3)
+    assert [one.likelihood for one in together] == pytest.approx([one.likelihood for one in alone], rel=1e-3)
 
 
 def test_an_ensemble_of_copies_equals_one(translator):
     search = SearchSettings(beam=3, ctc_weight=0.3, max_units=5)
-    one, two = (Ensemble([translator] * count, FORMAT).translate(clips(20), search)[0] for count in (1, 2))
-    assert (one.text, one.confidence) == (two.text, pytest.approx(two.confidence, rel=1e-4))
+    one, two = (best_of(Ensemble([translator] * count, FORMAT), clips(20), search)[0] for count in (1, 2))
+    assert (one.text, one.likelihood) == (two.text, pytest.approx(two.likelihood, rel=1e-4))
 
 
 @pytest.mark.parametrize("kind", ["lstm", "gru"])
@@ -140,8 +160,8 @@ def test_a_part_that_training_never_showed_is_ignored(translator):
 def test_a_callers_autocast_changes_no_translation(translator):
     ensemble, search = Ensemble([translator], FORMAT), SearchSettings(beam=3, max_units=5)
     with torch.autocast("cpu", torch.bfloat16):
-        inside = ensemble.translate(clips(20), search)
-    assert inside == ensemble.translate(clips(20), search)
+        inside = best_of(ensemble, clips(20), search)
+    assert inside == best_of(ensemble, clips(20), search)
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
@@ -151,8 +171,8 @@ def test_onednn_gives_the_sentences_of_the_plain_layers(translator, monkeypatch)
     monkeypatch.setattr(layers, "ONEDNN_ROWS", 1)
     for prefers in (False, True):
         monkeypatch.setattr(layers, "_PREFERS_ONEDNN", prefers)
-        found.append(ensemble.translate(batch, search))
-    assert [(text, pytest.approx(confidence, rel=1e-3)) for text, confidence in found[0]] == found[1]
+        found.append(best_of(ensemble, batch, search))
+    assert [(text, pytest.approx(likelihood, rel=1e-3)) for text, likelihood in found[0]] == found[1]
 
 
 def test_pooled_dropout_keeps_the_mean_and_varies_its_mask():
@@ -199,4 +219,4 @@ def test_any_encoder_trains_under_a_decoder_that_brings_its_own_special_ids(enco
     ngrams = NgramModel.learn(map(vocabulary.encode, sentences), vocabulary)
     search = SearchSettings(ctc_weight=0.3, ngram_weight=0.3, max_units=6)
     found = Ensemble([trained], FORMAT, ngrams=ngrams).translate([one.tokens for one in examples], search)
-    assert [one.text for one in found] == sentences
+    assert found == sentences

@@ -13,9 +13,9 @@ from signtok.core.pose import FOUND
 from signtok.core.problems import Problems
 from signtok.core.records import Box, Clip
 from signtok.core.signers import several_signers
-from signtok.core.stamps import folder_stamps_held
+from signtok.core.stamps import cached_folder_stamps
 from signtok.core.tokens import Spans, check_widths
-from signtok.corpora.corpus import survey_corpus
+from signtok.corpora.corpus import validate_corpus
 from signtok.corpora.leaks import find_repeated_signing, find_seen_in_training, find_shared_signing
 from signtok.corpora.splits import SPLITS
 from signtok.parallel.workers import map_clips
@@ -29,7 +29,7 @@ from signtok.tokenizers.work import Work, check_clip, prepare
 SELDOM = 0.25  # Of a clip's frames, with a hand found.
 
 
-@folder_stamps_held()
+@cached_folder_stamps()
 def check(corpus: CorpusLike, *, quick: bool = False) -> CheckResult:
     """Returns `clips`, `splits` (counts by name) and `problems`, each with `level`, `where` and `message`.
 
@@ -38,7 +38,7 @@ def check(corpus: CorpusLike, *, quick: bool = False) -> CheckResult:
     """
     source, problems, clips = CorpusSource.of(corpus), Problems(), []
     with problems.at():
-        clips = survey_corpus(source, "text", problems)
+        clips = validate_corpus(source, "text", problems)
     sound = _check_signing(clips, source, quick, problems)
     splits = Counter(clip.split for clip in clips if clip.split)
     if splits:
@@ -90,9 +90,8 @@ def _check_signing(
             sound.append(clip)
     if sound and not quick:
         prepare(sum(works, Work()), len(sound), store)
-        results = map_clips(
-            partial(_inspect, tokenizer, store), sound, [work.seconds for work in works], "Checking"
-        )
+        costs = [work.seconds for work in works]
+        results = map_clips(partial(_inspect, tokenizer, store), sound, costs, "Checking")
         _report(sound, results, problems)
     return sound
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from signtok.backbones.handshape_folder import FILES
-from signtok.config.reading import read_into
+from signtok.config.reading import minutes_setting, read_into
 from signtok.config.settings import HandshapeSettings
 from signtok.core.corpus_source import CorpusLike, CorpusSource
 from signtok.core.errors import SigntokError
@@ -72,10 +72,8 @@ def handshape_evaluate(
     own = Path(folder, "evaluation")
     if out is None and own.is_symlink():
         raise SigntokError(f"{own} is a link, and may lead anywhere. Name a folder for the pictures with -o.")
-    scores = evaluate_handshapes(
-        Path(folder), Path(images), split, Path(out or own), overwrite or out is None
-    )
-    return HandshapeEvaluation(scores)
+    out, overwrite = Path(out or own), overwrite or out is None
+    return HandshapeEvaluation(evaluate_handshapes(Path(folder), Path(images), split, out, overwrite))
 
 
 def _paths(sets: Sets) -> list[Path]:
@@ -90,8 +88,6 @@ def _run(
     settings: Mapping[str, Any] | None,
     overwrite: bool,
 ) -> dict[str, Any]:
-    user_settings = read_into(
-        HandshapeSettings, config, settings, None if minutes is None else {"training.minutes": minutes}
-    )
+    user_settings = read_into(HandshapeSettings, config, settings, minutes_setting(minutes))
     workspace = Workspace(out, overwrite, FILES, [config, user_settings.weights])
     return run_training(workspace, user_settings.training.device, partial(prepare, user_settings))

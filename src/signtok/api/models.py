@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Unpack
 
-from signtok.config.reading import read_settings
+from signtok.config.reading import minutes_setting, read_settings
 from signtok.core.corpus_source import CorpusLike
 from signtok.core.errors import SigntokError
 from signtok.core.messages import log
 from signtok.core.records import Clip
-from signtok.core.stamps import folder_stamps_held
+from signtok.core.stamps import cached_folder_stamps
 from signtok.core.translation import Translation
 from signtok.corpora.header import tidy
 from signtok.corpora.inputs import InputLike, InputOptions, clip_of, clip_template
@@ -35,7 +35,7 @@ class Model(Pipeline):
         """The same results as `translate` on each, sooner."""
         return self.translate_clips(self.clips_of(sources, **options))
 
-    @folder_stamps_held()
+    @cached_folder_stamps()
     def evaluate(
         self,
         corpus: CorpusLike,
@@ -50,9 +50,8 @@ class Model(Pipeline):
         Clips that the model has seen are left out, unless `split` says that they are train or dev clips.
         `report` names an HTML file to write, with scores by signer and length, and the worst clips.
         """
-        return Evaluation(
-            evaluate(self, corpus, split, convention, Path(report) if report else None, overwrite)
-        )
+        page = Path(report) if report else None
+        return Evaluation(evaluate(self, corpus, split, convention, page, overwrite))
 
     def clips_of(self, sources: Iterable[InputLike], **options: Unpack[InputOptions]) -> list[Clip]:
         template = clip_template(**options)
@@ -84,7 +83,7 @@ class Model(Pipeline):
         return Clip(id=symbols, columns={column: tidy(symbols)})
 
 
-@folder_stamps_held()
+@cached_folder_stamps()
 def train(
     corpus: CorpusLike,
     out: str | Path,
@@ -101,9 +100,7 @@ def train(
     `base` is the folder of a model to fine-tune, which `--from` names on the command line.
     Returns the dev scores and `resumed_from_step`.
     """
-    user_settings = read_settings(
-        config, settings, None if minutes is None else {"training.minutes": minutes}
-    )
+    user_settings = read_settings(config, settings, minutes_setting(minutes))
     from signtok.training.train import train_model  # Translating should not wait for this import.
 
     first = None if base is None else load(base, device=user_settings.training.device)

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from signtok.api.names import output_names
+from signtok.api.names import input_names
 from signtok.config.reading import read_settings
 from signtok.config.settings import TokenizerSettings
 from signtok.core.errors import SigntokError
@@ -47,8 +47,7 @@ def track(
     if not clips:
         raise SigntokError("There is nothing to track. Name at least one video.")
     works = map_clips(partial(_estimate, user_settings), clips)
-    stems = [path.resolve().name if (path := Path(clip.id)).is_dir() else path.stem for clip in clips]
-    names = output_names(clips, stems, "Track them into different folders.")
+    names = input_names(clips, "Track them into different folders.")
     clips = [replace(clip, id=name) for clip, name in zip(clips, names, strict=True)]
 
     endings = (POSE, OVERLAY) if overlay else (POSE,)
@@ -60,9 +59,8 @@ def track(
     warn_of_signers(clips, signers)
     found = np.concatenate(hands)
     left, right = found.mean(axis=0).tolist()
-    return TrackResult(
-        frames=len(found), left_found=left, right_found=right, any_hand_found=float(found.any(axis=1).mean())
-    )
+    either = float(found.any(axis=1).mean())
+    return TrackResult(frames=len(found), left_found=left, right_found=right, any_hand_found=either)
 
 
 def _rate(info: VideoInfo, user_settings: TokenizerSettings) -> float:

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import TextIO, Unpack, get_args
 
 from signtok.api.models import Model
-from signtok.api.names import output_names
+from signtok.api.names import input_names
 from signtok.core.errors import SigntokError, suggest
 from signtok.core.files import PICTURES
 from signtok.core.messages import progress
 from signtok.core.outputs import atomic_write, check_outputs
 from signtok.core.records import Clip
-from signtok.core.stamps import folder_stamps_held
+from signtok.core.stamps import cached_folder_stamps
 from signtok.core.translation import Translation
 from signtok.corpora.disk import SIGNING
 from signtok.corpora.inputs import InputOptions, expanded
@@ -28,7 +28,7 @@ FORMATS = get_args(Format)
 Inputs = str | Path | Iterable[str | Path]
 
 
-@folder_stamps_held()
+@cached_folder_stamps()
 def translate(
     model: Model | str | Path,
     inputs: Inputs,
@@ -115,8 +115,7 @@ def sources_of(model: Model, inputs: Inputs) -> list[str | Path]:
 def _files_in(folder: Path, clips: Sequence[Clip], format: str) -> list[Path]:
     if not folder.is_dir() and (folder.exists() or folder.suffix.lower()[1:] in FORMATS):
         raise SigntokError(f"{folder} is a file's name, and each input needs its own. Give -o a folder.")
-    stems = [path.resolve().name if (path := Path(clip.id)).is_dir() else path.stem for clip in clips]
-    return [folder / f"{name}.{format}" for name in output_names(clips, stems, "Use different folders.")]
+    return [folder / f"{name}.{format}" for name in input_names(clips, "Use different folders.")]
 
 
 def _write(

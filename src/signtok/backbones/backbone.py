@@ -63,9 +63,8 @@ class Backbone(nn.Module):
         if "pixel_mean" in tensors:
             _fill(self, tensors, path, self.name)
         else:
-            _fill(
-                self.net, {key.removeprefix("module."): one for key, one in tensors.items()}, path, self.name
-            )
+            tensors = {key.removeprefix("module."): one for key, one in tensors.items()}
+            _fill(self.net, tensors, path, self.name)
         return self
 
 
@@ -87,11 +86,8 @@ def backbone_file(name: str, size: int, weights: str | None, in_time: bool = Fal
     source = None if weights in (None, RANDOM) else Path(weights or "").expanduser()
     key = digest(name, size, in_time, file_digest(source) if source else weights)
     # Downloads outlast `cache clear`.
-    kept = (
-        Store().path_of("networks", key, ".safetensors")
-        if weights
-        else weights_folder() / f"{name}-{key[:12]}.safetensors"
-    )
+    public = weights_folder() / f"{name}-{key[:12]}.safetensors"
+    kept = Store().path_of("networks", key, ".safetensors") if weights else public
     if not kept.is_file():
         with seeded():
             backbone = Backbone(name, size, in_time)

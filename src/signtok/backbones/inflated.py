@@ -26,9 +26,8 @@ MIXED = {
 class Unit(nn.Module):
     def __init__(self, inputs: int, outputs: int, kernel: int = 1, stride: int = 1) -> None:
         super().__init__()
-        self.conv3d = nn.Conv3d(
-            inputs, outputs, kernel, stride, kernel // 2 if stride == 1 else 0, bias=False
-        )
+        padding = kernel // 2 if stride == 1 else 0
+        self.conv3d = nn.Conv3d(inputs, outputs, kernel, stride, padding, bias=False)
         self.bn = nn.BatchNorm3d(outputs, eps=0.001, momentum=0.01)
         nn.init.kaiming_normal_(self.conv3d.weight)
 

@@ -2,10 +2,11 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
+from signtok.core import score_names
 from signtok.core.corpus_source import CorpusSource
 from signtok.core.errors import SigntokError
 
@@ -26,7 +27,7 @@ Assignments = Annotated[
 Corpus = Annotated[Path, Parameter(help="A table, a release's folder, pickles, or ELAN or subtitle files.")]
 ModelFolder = Annotated[Path, Parameter(help="The folder that `train` wrote.")]
 Split = Annotated[str, Parameter(help="The split to score, or 'all'.")]
-Convention = Annotated[Literal["standard", "nslt", "signjoey"], Parameter(help="Whose way of scoring.")]
+Convention = Annotated[score_names.Convention, Parameter(help="Whose way of scoring.")]
 Minutes = Annotated[float | None, Parameter(help="Wall time for fitting; the schedule adapts to it.")]
 Rate = Annotated[float | None, Parameter(help="Frames a second, where files state none or a wrong one.")]
 Layout = Annotated[

@@ -78,21 +78,17 @@ def cache(info: dict[str, Any]) -> str:
 
 
 def demo(values: dict[str, Any]) -> str:
-    samples = [
+    samples = "\n".join(
         f"  {one['id']}  signed: {one['reference']:36} read: {one['hypothesis']}"
         for one in values["translations"][:5]
-    ]
-    return "\n".join(
-        [
-            "Unseen sentences:",
-            *samples,
-            "",
-            scores(values),
-            "",
-            "This corpus is drawn and its language is made up: real signing is far harder.",
-            "With a table of your own videos (columns: video, text), run:",
-            "  signtok train corpus.csv -o model",
-            "  signtok evaluate model corpus.csv",
-            "  signtok translate model new.mp4",
-        ]
     )
+    return f"""Unseen sentences:
+{samples}
+
+{scores(values)}
+
+This corpus is drawn and its language is made up: real signing is far harder.
+With a table of your own videos (columns: video, text), run:
+  signtok train corpus.csv -o model
+  signtok evaluate model corpus.csv
+  signtok translate model new.mp4"""

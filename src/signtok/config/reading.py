@@ -99,6 +99,10 @@ def read_into(root: type[Root], config: str | Path | None, *overrides: Mapping[s
     return validated(root, merge(base, tree))
 
 
+def minutes_setting(minutes: float | None) -> Tree:
+    return {} if minutes is None else {"training.minutes": minutes}
+
+
 def with_defaults(settings: Part, defaults: Mapping[str, Any]) -> Part:
     """Fill in what has not been set."""
     return validated(type(settings), merge(defaults, settings.model_dump(exclude_unset=True)))

@@ -1,6 +1,6 @@
 """Errors that a user can fix."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 MAX_SHOWN_PROBLEMS = 20
@@ -10,8 +10,9 @@ class SigntokError(Exception):
     """The message names the place and the remedy; the command shows it without a traceback."""
 
 
-def raise_all(problems: Sequence[str]) -> None:
+def raise_all(found: Iterable[str]) -> None:
     """Report several problems in one message, so that they can be fixed in one pass."""
+    problems = list(found)
     if len(problems) == 1:
         raise SigntokError(problems[0])
     if problems:

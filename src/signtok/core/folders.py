@@ -10,6 +10,7 @@ from signtok.core.errors import SigntokError
 from signtok.core.outputs import INCOMING, located
 
 SEEN = "seen.json"  # What the training saw.
+DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError)
 
 
 def files_in(folder: Path, patterns: Sequence[str]) -> list[Path]:
@@ -34,15 +35,7 @@ def opened_config(
             raise SigntokError(
                 f"{file} is no plain file of that folder. Put a copy of the file in its place."
             )
-    damage: tuple[type[Exception], ...] = (
-        OSError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RuntimeError,
-        *faults,
-    )
+    damage = DAMAGE + faults
     try:
         fields = json.loads(path.read_bytes())
         if fields["format"] > newest:

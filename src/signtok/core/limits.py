@@ -7,7 +7,7 @@ from signtok.core.errors import SigntokError
 MIN_FPS, MAX_FPS = 1, 240
 DEFAULT_FPS = 25.0  # Folders and arrays record no frame rate.
 MAX_FRAME_PIXELS = 8192 * 4352  # 8K, with the rows that codecs pad it by.
-CLIP_SECONDS = 300.0
+MAX_CLIP_SECONDS = 300.0
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1000
 MAX_CELLS = 20_000_000

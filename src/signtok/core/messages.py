@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from signtok.core.process import is_own_process, random_state_kept
 
-from signtok.core.process import is_own_process
+with random_state_kept():  # Importing rich draws a number.
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 LOG_LINE_SECONDS = 30
 

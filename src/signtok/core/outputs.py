@@ -76,6 +76,7 @@ def atomic_files(folder: Path, marker: str, scratch: Path) -> Iterator[Path]:
     """
     _move_in(folder, marker)
     shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True)
     try:
         yield scratch
         for file in scratch.iterdir():

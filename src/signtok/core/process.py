@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -46,6 +47,13 @@ def environment_variable(name: str, value: str) -> Iterator[None]:
     finally:
         if is_ours:
             os.environ.pop(name, None)
+
+
+@contextmanager
+def random_state_kept() -> Iterator[None]:
+    state = random.getstate()
+    yield
+    random.setstate(state)
 
 
 def return_freed_memory() -> None:

@@ -43,9 +43,7 @@ class Clip:
     video: Path | None = None
     pose: Path | None = None
     features: Path | None = None
-    frames: "Sequence[np.ndarray] | None" = field(
-        default=None, compare=False, repr=False
-    )  # In place of a video.
+    frames: "Sequence[np.ndarray] | None" = field(default=None, compare=False, repr=False)  # For a video.
     split: str | None = None
     signer: str | None = None
     start: float | None = None

@@ -1,4 +1,8 @@
-"""What each score is called."""
+"""What each score, and each way of scoring, is called."""
+
+from typing import Literal
+
+Convention = Literal["standard", "nslt", "signjoey"]
 
 SCORE_NAMES = {
     **{f"bleu{order}": f"BLEU-{order}" for order in range(1, 5)},

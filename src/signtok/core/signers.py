@@ -13,7 +13,7 @@ from signtok.core.records import Box, Clip
 
 INTERVAL = 0.2  # Seconds between two samples of a person.
 MIN_SIGNING_SAMPLES = 3  # Of the last four. Fewer may be noise.
-REST = 1.0  # Seconds without signing, which end a turn.
+REST_SECONDS = 1.0  # Seconds without signing, which end a turn.
 SWITCH_RATIO = 1.25  # Another person replaces the first choice if they sign this many times as much.
 MAX_WRIST_DROP = 1.3  # Shoulder widths below the neck. In conversation, 99% of signing has a wrist above it.
 SIGNING_SPACE = np.array([-1.75, -1.75, 1.75, 2.25])  # In shoulder widths from the neck.
@@ -25,7 +25,7 @@ class Person:
 
     neck: np.ndarray  # (2,)
     width: float  # Of the shoulders.
-    looks: int = 0  # The samples in which they signed.
+    signing_samples: int = 0
     has_signed: bool = False
     turn_start: float = -math.inf
     last_signed: float = -math.inf
@@ -35,7 +35,7 @@ class Person:
         self._recent = [*self._recent[-MIN_SIGNING_SAMPLES:], is_signing]
         if is_signing:
             self.turn_start = time if self.rests(time) else self.turn_start
-            self.looks, self.last_signed = self.looks + 1, time
+            self.signing_samples, self.last_signed = self.signing_samples + 1, time
         self.has_signed |= self.signs
 
     @property
@@ -43,7 +43,7 @@ class Person:
         return sum(self._recent) >= MIN_SIGNING_SAMPLES
 
     def rests(self, time: float) -> bool:
-        return time - self.last_signed > REST + INTERVAL / 2
+        return time - self.last_signed > REST_SECONDS + INTERVAL / 2
 
     def is_raised(self, wrist: np.ndarray) -> bool:
         return bool(wrist[1] < self.neck[1] + MAX_WRIST_DROP * self.width)
@@ -52,9 +52,9 @@ class Person:
 PersonT = TypeVar("PersonT", bound=Person)
 
 
-def busiest(people: Sequence[PersonT], first_choice: PersonT) -> PersonT:
-    most_active = max(people, key=lambda person: person.looks)
-    return most_active if most_active.looks > SWITCH_RATIO * first_choice.looks + 1 else first_choice
+def most_active(people: Sequence[PersonT], first_choice: PersonT) -> PersonT:
+    best = max(people, key=lambda person: person.signing_samples)
+    return best if best.signing_samples > SWITCH_RATIO * first_choice.signing_samples + 1 else first_choice
 
 
 def signer_boxes(people: Sequence[Person], within: Box) -> tuple[Box, ...]:
@@ -78,11 +78,9 @@ def signer_boxes(people: Sequence[Person], within: Box) -> tuple[Box, ...]:
 
 
 def several_signers(clip: Clip, boxes: Sequence[Box], in_turn: bool = False) -> str:
-    outcome = (
-        "They are translated in turn, so what they sign at the same time may be missing"
-        if in_turn
-        else "Only the one who signs most is read"
-    )
+    outcome = "Only the one who signs most is read"
+    if in_turn:
+        outcome = "They are translated in turn, so what they sign at the same time may be missing"
     option = "'box' " if clip.columns else "--box "  # A corpus has a column for it.
     choices = " or ".join(option + ",".join(f"{side:g}" for side in box) for box in boxes)
     return f"{len(boxes)} people sign in {clip.id}. {outcome}. To choose one, from left to right: {choices}."

@@ -13,7 +13,7 @@ from signtok.core.files import digest
 SAMPLES, SAMPLE_BYTES = 8, 16_384
 TICK_NS = 10_000_000  # Of the clock that stamps files. FAT's times are whole ticks.
 
-_caches: list[dict[Path, str]] = []  # One shared cache, listed once for each open hold.
+_caches: list[dict[Path, str]] = []  # One shared cache, listed once for each open block.
 
 
 class Stamp(NamedTuple):
@@ -38,14 +38,14 @@ def file_stamps(path: Path) -> list[Stamp]:
     return [Stamp(name, one.st_size, one.st_mtime_ns, one.st_ino, one.st_ctime_ns) for name, one in stats]
 
 
-def hold_folder_stamps() -> None:
+def cache_folder_stamps() -> None:
     """From now on a folder is scanned once, and not for each of its clips."""
     _caches.append(next(iter(_caches), {}))
 
 
 @contextmanager
-def folder_stamps_held() -> Iterator[None]:
-    hold_folder_stamps()
+def cached_folder_stamps() -> Iterator[None]:
+    cache_folder_stamps()
     try:
         yield
     finally:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from signtok.core.errors import SigntokError
-from signtok.core.limits import CLIP_SECONDS, MAX_FPS, MIN_FPS
+from signtok.core.limits import MAX_CLIP_SECONDS, MAX_FPS, MIN_FPS
 from signtok.core.records import Clip
 
 END_TOLERANCE = 0.5  # Seconds; annotators often round the last time up.
@@ -18,9 +18,9 @@ def check_range(clip: Clip, path: Path | None, seconds: float) -> None:
 
 
 def check_length(path: Path | None, seconds: float) -> None:
-    if seconds > CLIP_SECONDS:
+    if seconds > MAX_CLIP_SECONDS:
         raise SigntokError(
-            f"{path} runs for {seconds:.0f} s, but a clip may last at most {CLIP_SECONDS:.0f} s. "
+            f"{path} runs for {seconds:.0f} s, but a clip may last at most {MAX_CLIP_SECONDS:.0f} s. "
             "Give each sentence's start and end."
         )
 

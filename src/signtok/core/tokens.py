@@ -42,9 +42,8 @@ class Span:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Span":
-        return cls(
-            fields["part"], fields["kind"], fields["size"], fields["side"], tuple(fields["mirror_order"])
-        )
+        order = tuple(fields["mirror_order"])
+        return cls(fields["part"], fields["kind"], fields["size"], fields["side"], order)
 
     @property
     def name(self) -> str:
@@ -65,7 +64,7 @@ class Tokens:
     spans: tuple[Span, ...]
     has_signer: bool = True
     seconds: float | None = None
-    signers: tuple[Box, ...] = ()  # Each one's place, if several people sign. Only the busiest is read.
+    signers: tuple[Box, ...] = ()  # Each one's place, if several people sign. The most active is read.
 
     @classmethod
     def of_features(cls, values: np.ndarray, name: str = "features") -> "Tokens":
@@ -75,9 +74,8 @@ class Tokens:
                 f"its {name} of shape {values.shape} hold NaN or values beyond ±{MAX_VALUE:.0f}, or are not "
                 "(time, channels). Replace or scale them."
             )
-        return cls(
-            array=values.astype(np.float16, copy=False), spans=(Span(name, "features", values.shape[1]),)
-        )
+        span = Span(name, "features", values.shape[1])
+        return cls(array=values.astype(np.float16, copy=False), spans=(span,))
 
     def __len__(self) -> int:
         return self.array.shape[0]
@@ -109,10 +107,8 @@ def check_widths(clips: Sequence[Clip], spans: Sequence[Spans], expected: Spans 
     for clip, own in zip(clips, spans, strict=True):
         if own != usual:
             width, wanted = (sum(span.size for span in one) for one in (own, usual))
-            message = (
-                f"'{clip.id}' has {width} values a step, not {wanted}. Make all arrays with one extractor."
-            )
-            problems.error(clip.origin, message)
+            fault = f"'{clip.id}' has {width} values a step, not {wanted}."
+            problems.error(clip.origin, f"{fault} Make all arrays with one extractor.")
     return problems
 
 

@@ -23,12 +23,12 @@ from signtok.corpora.signing import coverage
 def read_corpus(source: CorpusLike, text_column: str | None = "text") -> list[Clip]:
     """Every clip needs a sentence in `text_column`, unless that is None."""
     problems = Problems()
-    clips = survey_corpus(CorpusSource.of(source), text_column, problems)
+    clips = validate_corpus(CorpusSource.of(source), text_column, problems)
     problems.report()
     return clips
 
 
-def survey_corpus(source: CorpusSource, text_column: str | None, problems: Problems) -> list[Clip]:
+def validate_corpus(source: CorpusSource, text_column: str | None, problems: Problems) -> list[Clip]:
     """The clips that could be read: valid or not, unless the source is partial.
 
     Readers record an error in one row, cue or file, and raise one in the options or the whole corpus.

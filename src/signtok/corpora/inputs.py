@@ -12,9 +12,9 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 
 from signtok.core.errors import SigntokError
-from signtok.core.limits import CLIP_SECONDS
+from signtok.core.limits import MAX_CLIP_SECONDS
 from signtok.core.records import Box, Clip
-from signtok.core.timing import checked_rate, parse_time
+from signtok.core.timing import check_order, checked_rate, parse_time
 from signtok.corpora.disk import kind_of
 from signtok.corpora.keypoints.layout import Layout
 
@@ -47,10 +47,7 @@ def clip_template(**options: Unpack[InputOptions]) -> Clip:
         raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
     times, box = (options.get("start"), options.get("end")), options.get("box")
     start, end = (None if time is None else parse_time(str(time)) for time in times)
-    if end is not None and end <= (start or 0):
-        raise SigntokError(
-            f"The end ({end:g} s) is not after the start ({start or 0:g} s). Correct the times."
-        )
+    check_order(start, end)
     box = None if box is None else Box.parse(box if isinstance(box, str) else ",".join(map(str, box)))
     rate = checked_rate(options.get("fps") if options.get("rate") is None else options["rate"])
     return Clip(id="", start=start, end=end, box=box, rate=rate, layout=options.get("layout"))
@@ -74,7 +71,7 @@ def _clip_of_frames(source: Any, template: Clip) -> Clip:
     if not template.rate:
         raise SigntokError("Frames in memory have no rate of their own. Give it, as in fps=25.")
     if isinstance(source, Iterator):  # A reader may fill one buffer again and again, and may never end.
-        last = min(template.end or math.inf, (template.start or 0) + CLIP_SECONDS)
+        last = min(template.end or math.inf, (template.start or 0) + MAX_CLIP_SECONDS)
         source = map(np.array, itertools.islice(source, math.ceil((last + 1) * template.rate)))
     frames = list(map(np.asarray, source))
     if not frames:

@@ -81,7 +81,7 @@ def read_seen(folder: Path, format: int, ids: dict[str, str]) -> bytes:
     return located(folder, SEEN).read_bytes()
 
 
-def flatters(seen_in: str | None, scored_as: str | None) -> bool:
+def is_leak(seen_in: str | None, scored_as: str | None) -> bool:
     """Whether a clip of the first split must be left out of a score that goes by the second's name."""
     return scored_as != "train" and (seen_in == "train" or (seen_in == "dev" and scored_as != "dev"))
 
@@ -89,10 +89,10 @@ def flatters(seen_in: str | None, scored_as: str | None) -> bool:
 def copied_from_training(clips: Sequence[Clip]) -> set[str]:
     """The ids of the held-out clips that are copies of this corpus's own train or dev clips."""
     pairs = (pair for found in find_copies(clips) for pair in (found, found[::-1]))
-    return {clips[one].id for one, other in pairs if flatters(clips[other].split, clips[one].split)}
+    return {clips[one].id for one, other in pairs if is_leak(clips[other].split, clips[one].split)}
 
 
-def with_remembered_splits(clips: Sequence[Clip], seen_in: Callable[[Clip], str | None]) -> list[Clip]:
+def with_saved_splits(clips: Sequence[Clip], seen_in: Callable[[Clip], str | None]) -> list[Clip]:
     """Where training made the split or a part of it, the same clips must stay held out."""
     splits = {clip.split for clip in clips}
     if splits == {None}:
@@ -115,7 +115,7 @@ def clips_to_score(
     has_splits = any(clip.split for clip in clips)
     if split == "all" or (has_splits and split not in ("train", "dev")):
         return select_split(clips, split, corpus)
-    placed = with_remembered_splits(clips, seen_in)
+    placed = with_saved_splits(clips, seen_in)
     if split != "test":
         return select_split(placed, split, corpus)
     if all(clip.split != "test" for clip in placed):

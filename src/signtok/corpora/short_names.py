@@ -47,9 +47,8 @@ def _find(index: FileIndex, clip: Clip, name: str) -> tuple[dict[Kind, list[Path
     files = index.find(name, name.count("/") + 1)
     if not files and suffix not in SIGNING and clip.end and (files := index.find(clip.id)):
         return files, replace(clip, start=None, end=None, box=None)
-    return {
-        kind: [one for one in some if one.suffix.lower() == suffix] or some for kind, some in files.items()
-    }, clip
+    alike = {kind: [one for one in some if one.suffix.lower() == suffix] for kind, some in files.items()}
+    return {kind: alike[kind] or files[kind] for kind in files}, clip
 
 
 def _with_file(clip: Clip, column: Kind, kind: Kind, files: Sequence[Path]) -> Clip:

@@ -168,9 +168,8 @@ def _workbook_rows(path: Path, columns: Columns, problems: Problems) -> list[Row
         for title in titles:
             place = f"{path}, sheet '{title}'" if len(titles) > 1 else str(path)
             split = {"split": title} if len(titles) > 1 and split_name(title) in SPLITS else {}
-            rows += [
-                Row(row.origin, split | row.cells) for row in _rows(place, headed[title], columns, problems)
-            ]
+            for row in _rows(place, headed[title], columns, problems):
+                rows.append(Row(row.origin, split | row.cells))
             _check_size(path, len(rows), 1)
     return rows
 

@@ -84,9 +84,8 @@ def _msasl(row: Row, split: str | None, title_is_unique: bool) -> Label:
     """`file` is the download's title. The box is top, left, bottom and right, in fractions."""
     cells = row.cells
     start, end = parse_range(cells["start_time"], cells["end_time"])
-    names = [
-        one for one in (cells.get("video"), _youtube_id(cells), title_is_unique and cells.get("file")) if one
-    ]
+    title = cells.get("file") if title_is_unique else None
+    names = [one for one in (cells.get("video"), _youtube_id(cells), title) if one]
     name = timed_name(names[0], start, end) if names else ""
     clip = make_clip(row.origin, split, start, end, id=name, text=cells["text"], signer=cells["signer_id"])
     if cells.get("box"):

@@ -51,9 +51,8 @@ def draw_hand(
         pixels = ((points @ rotation(tilt).T * size + wrist) * 16).round().astype(np.int32)
         for share, light in ((1.0, 0.62), (0.86, 0.82), (0.62, 0.94), (0.3, 1.0)):
             colour = (skin * light).tolist()
-            cv2.polylines(
-                image, [pixels], filled, colour, max(1, round(2 * radius * size * share)), cv2.LINE_AA, 4
-            )
+            thickness = max(1, round(2 * radius * size * share))
+            cv2.polylines(image, [pixels], filled, colour, thickness, cv2.LINE_AA, 4)
         if filled:
             cv2.fillPoly(image, [pixels], skin.tolist(), cv2.LINE_AA, 4)
 

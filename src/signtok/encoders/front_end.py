@@ -77,12 +77,9 @@ class VectorEmbedding(nn.Module):
         self.spans = spans
         # Hands carry most of the message, so body and face get less room.
         widths = [settings.width // (4 if span.kind == "points" and not span.side else 1) for span in spans]
-        self.parts = nn.ModuleDict(
-            {
-                span.part: PartEmbedding(span, width, settings.feature_dropout)
-                for span, width in zip(spans, widths, strict=True)
-            }
-        )
+        self.parts = nn.ModuleDict()
+        for span, width in zip(spans, widths, strict=True):
+            self.parts[span.part] = PartEmbedding(span, width, settings.feature_dropout)
         self.join = nn.Linear(sum(widths), settings.width)
 
     def standardize_by(self, batches: Iterable[Batch]) -> None:

@@ -21,10 +21,8 @@ class PixelEmbedding(nn.Module):
     def __init__(self, pictures: TokenizerSettings, settings: TranslatorSettings) -> None:
         super().__init__()
         assert pictures.backbone and pictures.size
-        self.frame_budget, self.pretrained = (
-            pictures.frame_budget,
-            (pictures.backbone, pictures.size, pictures.weights),
-        )
+        self.frame_budget = pictures.frame_budget
+        self.pretrained = pictures.backbone, pictures.size, pictures.weights
         self.backbone = Backbone(pictures.backbone, pictures.size).for_device(torch.device("cpu")).eval()
         self.register_buffer("mean", torch.zeros(self.backbone.width))
         self.register_buffer("scale", torch.ones(self.backbone.width))

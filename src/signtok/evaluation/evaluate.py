@@ -13,9 +13,9 @@ from signtok.corpora.corpus import corpus_files, read_corpus
 from signtok.corpora.seen import (
     clips_to_score,
     copied_from_training,
-    flatters,
+    is_leak,
     require_unseen,
-    with_remembered_splits,
+    with_saved_splits,
 )
 from signtok.corpora.splits import split_name
 from signtok.metrics.scores import check_convention, quick_score, score_texts, score_values
@@ -41,7 +41,7 @@ def evaluate(
         log.warning("%d clips show no signer and count as wrong, such as '%s'.", len(empty), empty[0])
     references, settings = [clip.text for clip in clips], model.config.settings
     blind = score_values([model.config.blind_guess] * len(clips), references, convention)
-    scores = score_texts([one.text or "" for one in translations], references, convention).to_json() | {
+    scores = score_texts([one.text or "" for one in translations], references, convention) | {
         "split": split,
         "seen_in_training": seen_count,
         "no_signer": len(empty),
@@ -75,14 +75,14 @@ def _unseen(
 
     chosen = clips_to_score(every, split, corpus, seen_in)
     # Where a model does not know all that it saw, the corpus's own training clips stand in.
-    copies = set() if seen.is_complete else copied_from_training(with_remembered_splits(every, seen_in))
-    clips = [clip for clip in chosen if not flatters(seen_in(clip), split) and clip.id not in copies]
+    copies = set() if seen.is_complete else copied_from_training(with_saved_splits(every, seen_in))
+    clips = [clip for clip in chosen if not is_leak(seen_in(clip), split) and clip.id not in copies]
     if not seen.is_complete and not every[0].split and any(seen_in(clip) is None for clip in clips):
         log.warning(
             "This model, or one that it came from, is of format 1 and knows its clips at most by their "
             "ids. If it was trained on any of these clips, the scores are too good."
         )
     pairs = zip(clips, tokenize_clips(model.tokenizer, clips), strict=True)
-    kept = [pair for pair in pairs if not flatters(seen.split_of(pair[0].id, footage_in(pair[1])), split)]
+    kept = [pair for pair in pairs if not is_leak(seen.split_of(pair[0].id, footage_in(pair[1])), split)]
     require_unseen(len(kept), len(chosen), corpus, split)
     return [clip for clip, _ in kept], [tokens for _, tokens in kept], len(chosen) - len(kept)

@@ -52,7 +52,7 @@ def write_report(
 def _score_rows(groups: Groups, convention: str) -> Iterator[list[object]]:
     for name, group in groups.items():
         hypotheses, references = [one.text or "" for _, one in group], [clip.text for clip, _ in group]
-        yield _score_row(name, group, score_texts(hypotheses, references, convention).to_json())
+        yield _score_row(name, group, score_texts(hypotheses, references, convention))
 
 
 def _score_row(name: str, group: Sequence[Result], scores: Mapping[str, Any]) -> list[object]:

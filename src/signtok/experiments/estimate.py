@@ -53,10 +53,8 @@ class Estimator:
             with suppress(SigntokError):
                 count = len(read_images(Path(path), settings.sources))
                 images, new = images + count, new + count * self._is_new((path, str(settings.sources)))
-        images, rounds = (
-            images or round(self._frames * len(self.clips)),
-            settings.rounds if step.refine else 1,
-        )
+        images = images or round(self._frames * len(self.clips))
+        rounds = settings.rounds if step.refine else 1
         budget = plan_budget(settings, images)
         seen = min((budget.steps or math.inf) * settings.batch, (budget.epochs or math.inf) * images)
         seen *= rounds * (1 + len(step.also) / 2 + bool(step.adapt_to) / 2)
@@ -68,10 +66,9 @@ class Estimator:
         shape, training, first = settings.translator, settings.training, settings.tokenizers[0]
         train = sum(clip.split == "train" for clip in self.clips)
         batch = training.batch_clips or max(1, batch_size(train / self._frames, BATCH_FACTOR))
-        epochs = training.epochs or (
-            math.inf if training.steps else useful_epochs(math.ceil(train / batch), True)
-        )
-        steps = min(training.steps or math.inf, epochs * math.ceil(train / batch))
+        batches = math.ceil(train / batch)
+        epochs = training.epochs or (math.inf if training.steps else useful_epochs(batches, True))
+        steps = min(training.steps or math.inf, epochs * batches)
         weights = 12 * shape.width**2 * (shape.encoder_layers + shape.decoder_layers / 4) + 2000 * shape.width
         a_frame = weights * SECONDS_A_WEIGHT / (8 if first.kind == "i3d" else 1)
         if first.kind == "pixels":
@@ -86,9 +83,8 @@ class Estimator:
             return 0.0
         cost = kind.cost(one)
         tracking = SECONDS_A_FRAME * (cost.uses_track and self._is_new((one.tracker, one.fps)))
-        return (
-            (tracking + cost.seconds * self._is_new(one.model_dump_json())) * self._frames * len(self.clips)
-        )
+        encoding = cost.seconds * self._is_new(one.model_dump_json())
+        return (tracking + encoding) * self._frames * len(self.clips)
 
     def _is_new(self, work: object) -> bool:
         is_new = work not in self.counted

@@ -33,11 +33,9 @@ class Layout:
     def __post_init__(self) -> None:
         known = sorted(self.recipe.inputs)
         raise_all(
-            [
-                f"This recipe has no input '{name}'. {suggest(name, known) if known else 'It takes none.'}"
-                for name in self.inputs
-                if name not in known
-            ]
+            f"This recipe has no input '{name}'. {suggest(name, known) if known else 'It takes none.'}"
+            for name in self.inputs
+            if name not in known
         )
 
     @cached_property
@@ -98,19 +96,13 @@ class Layout:
         try:
             settings = read_settings(None, tree)
             tokenizers = [with_default_kind(one, self.clips) for one in settings.tokenizers]
-            kinds = [tokenizer_class(one.kind) for one in tokenizers]
+            versions = [tokenizer_class(one.kind).version for one in tokenizers]
         except SigntokError as error:
             raise SigntokError(f"Row '{row.name}': {error}") from error
         paths = [str(path) for one in tokenizers for path in one.paths]
         weights = [self.contents.of_file(path) for path in paths if path not in networks.values()]
-        identity = digest(
-            named,
-            weights,
-            [kind.version for kind in kinds],
-            self._corpus_content,
-            self.recipe.split,
-            self.recipe.convention,
-        )
+        split, convention = self.recipe.split, self.recipe.convention
+        identity = digest(named, weights, versions, self._corpus_content, split, convention)
         job = RowJob(
             title=row.name + (f", seed {seed}" if len(self.recipe.seeds) > 1 else ""),
             folder=self.out / "runs" / folder_name(row.name, identity),
@@ -118,8 +110,8 @@ class Layout:
             settings=tree,
             needs=needs,
             lacks=self._lacks(needs),
-            split=self.recipe.split,
-            convention=self.recipe.convention,
+            split=split,
+            convention=convention,
         )
         return jobs.setdefault(identity, replace(job, lacks=job.lacks or self._faults(tokenizers)))
 
@@ -150,9 +142,8 @@ class Layout:
     @cached_property
     def _split_seed(self) -> int:
         """One for all rows, which could not be compared otherwise."""
-        return read_settings(
-            None, {"training": merge(self.recipe.settings, self.user_settings).get("training", {})}
-        ).training.split_seed
+        training = merge(self.recipe.settings, self.user_settings).get("training", {})
+        return read_settings(None, {"training": training}).training.split_seed
 
     def _set_content(self, name: str | None) -> str:
         return self._corpus_content if name == str(self.corpus.path) else self.contents.of_set(name)

@@ -52,11 +52,8 @@ class Job(ABC):
             result = self._work() | {"seconds": self._seconds()}
             write_json(self.folder / self.result_name, result, overwrite=True)
         except Exception as error:  # One row's fault, even a fault of signtok's, must not cost the others.
-            reason = (
-                str(error)
-                if isinstance(error, SigntokError | OSError)
-                else f"{type(error).__name__}: {error}"
-            )
+            is_expected = isinstance(error, SigntokError | OSError)
+            reason = str(error) if is_expected else f"{type(error).__name__}: {error}"
             log.warning("%s failed. %s", self.title, reason)
             return {"error": reason}
         return result
@@ -77,11 +74,8 @@ class Job(ABC):
             yield
         finally:
             seconds = self._seconds()
-            write_json(
-                self.folder / "seconds.json",
-                seconds | {part: seconds.get(part, 0) + time.monotonic() - began},
-                overwrite=True,
-            )
+            seconds[part] = seconds.get(part, 0) + time.monotonic() - began
+            write_json(self.folder / "seconds.json", seconds, overwrite=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,19 +87,17 @@ class StepJob(Job):
         return self.folder / "network"
 
     def _work(self) -> Result:
-        step = self.step
-        if not located(self.network, handshape_folder.CONFIG).is_file():
+        step, network, settings = self.step, self.network, self.settings
+        if not located(network, handshape_folder.CONFIG).is_file():
             with self._timed("training"):
                 if step.refine:
                     handshape_refine(
-                        self._corpus(step.refine), self.network, column=step.column, settings=self.settings
+                        self._corpus(step.refine), network, column=step.column, settings=settings
                     )
                 else:
                     target = step.adapt_to and self._corpus(step.adapt_to)
-                    handshape_train(
-                        step.train, self.network, also=step.also, adapt_to=target, settings=self.settings
-                    )
-        return {"scores": handshape_evaluate(self.network, step.evaluate) if step.evaluate else {}}
+                    handshape_train(step.train, network, also=step.also, adapt_to=target, settings=settings)
+        return {"scores": handshape_evaluate(network, step.evaluate) if step.evaluate else {}}
 
     def _corpus(self, path: str) -> CorpusSource:
         """The grid's own corpus keeps the options that it was read with."""

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 from signtok.config.reading import Tree, merge, read_yaml
 from signtok.config.settings import Section
 from signtok.core.errors import SigntokError, raise_all, suggest
-from signtok.metrics import Convention
+from signtok.core.score_names import Convention
 
 CORPUS = "corpus"  # An input that every recipe has.
 BLIND = "Blind"
@@ -122,9 +122,8 @@ def _problems(recipe: Recipe) -> Iterator[str]:
         if (table, name) in seen[:index]:
             yield f"two rows are named '{name}'. Rename one."
     shared = recipe.model_dump(include={"settings", "modes"})
-    users = [
-        (f"step '{name}'", step.model_dump(exclude={"name"}), inputs) for name, step in recipe.steps.items()
-    ]
+    steps = recipe.steps.items()
+    users = [(f"step '{name}'", step.model_dump(exclude={"name"}), inputs) for name, step in steps]
     users += [(f"row '{row.name}'", row.settings, inputs | set(recipe.steps)) for row in recipe.rows]
     for user, value, known in (*users, ("'settings' or a mode", shared, inputs | set(recipe.steps))):
         for name in set(names_in(value)) - known:

@@ -81,9 +81,8 @@ def _tables(summary: dict[str, Any]) -> list[Table]:
         tables.append(_table(title or "Scores", lines, [*scores, "gloss_wer", metric], with_intervals=True))
     for title in dict.fromkeys(line["table"] for line in steps):
         lines = [line for line in steps if line["table"] == title]
-        tables.append(
-            _table(title or "Other hand-shape networks", lines, ["top5", "top1"], with_intervals=False)
-        )
+        heading = title or "Other hand-shape networks"
+        tables.append(_table(heading, lines, ["top5", "top1"], with_intervals=False))
     # Numbered tables come in their order, though some hold steps and some rows.
     numbered = [one for one in tables if one.title.startswith("Table ")]
     numbered.sort(key=lambda one: one.title.partition(":")[0])

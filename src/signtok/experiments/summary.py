@@ -84,10 +84,8 @@ def _line(
         return line | _means(runs)
     lacks = [one for job in jobs[:1] for one in job.lacks]
     errors = [run["error"] for run in runs if "error" in run]
-    return line | {
-        "status": "skipped" if lacks else "failed" if errors else "waiting",
-        "note": " ".join(lacks or errors[:1]),
-    }
+    status = "skipped" if lacks else "failed" if errors else "waiting"
+    return line | {"status": status, "note": " ".join(lacks or errors[:1])}
 
 
 def _means(runs: Sequence[Result]) -> dict[str, Any]:

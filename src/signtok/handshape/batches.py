@@ -39,12 +39,10 @@ def augmented(
     strength = settings.geometry
     turn = rotation(rng.normal(0, 0.2 * strength)) * math.exp(rng.normal(0, 0.1 * strength))
     # Mirrored, a hand looks much as it does from its other side.
-    stretch = np.diag([-1 if rng.random() < settings.mirror else 1, 1]) + rng.normal(
-        0, 0.08 * strength, (2, 2)
-    )
-    picture = patches.picture(
-        index, size, np.column_stack([stretch @ turn, rng.normal(0, 0.04 * strength, 2)])
-    )
+    flip = np.diag([-1 if rng.random() < settings.mirror else 1, 1])
+    stretch = flip + rng.normal(0, 0.08 * strength, (2, 2))
+    shift = rng.normal(0, 0.04 * strength, 2)
+    picture = patches.picture(index, size, np.column_stack([stretch @ turn, shift]))
     return recolour(picture, rng) if settings.colour else picture
 
 

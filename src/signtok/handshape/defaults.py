@@ -32,14 +32,11 @@ ADVERSARIAL = {
 def complete_settings(user_settings: HandshapeSettings, adapts: bool = False) -> HandshapeSettings:
     check_supplied(user_settings.backbone, user_settings.weights, "weights")
     size = user_settings.size or native_size(user_settings.backbone)
-    backbone_file(
-        user_settings.backbone, size, user_settings.weights
-    )  # Faulty weights show before long work.
+    backbone_file(user_settings.backbone, size, user_settings.weights)  # Faulty weights show at once.
     # The tracker's network knows hands already, and soon forgets those that the set does not show.
     gentle = {"training.backbone_rate": 0.04} if user_settings.backbone == "tracker" else {}
-    return with_defaults(user_settings, DEFAULTS | gentle | (ADVERSARIAL if adapts else {})).model_copy(
-        update={"size": size}
-    )
+    settings = with_defaults(user_settings, DEFAULTS | gentle | (ADVERSARIAL if adapts else {}))
+    return settings.model_copy(update={"size": size})
 
 
 def inherited(settings: HandshapeSettings) -> tuple[SeenClips, str]:

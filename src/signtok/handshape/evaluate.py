@@ -15,7 +15,7 @@ from signtok.core.messages import log
 from signtok.core.outputs import atomic_write, check_outputs
 from signtok.core.records import Clip
 from signtok.corpora.images import JUNK, HandImage, image_hashes, read_images
-from signtok.corpora.seen import SeenClips, clips_to_score, flatters, read_seen, require_unseen
+from signtok.corpora.seen import SeenClips, clips_to_score, is_leak, read_seen, require_unseen
 from signtok.corpora.splits import split_name
 from signtok.handshape.network import HandshapeNetwork
 from signtok.handshape.patches import Patches, image_patches
@@ -42,11 +42,8 @@ def evaluate_handshapes(folder: Path, path: Path, split: str, out: Path, overwri
             f"and the set has {', '.join(unknown[:8])}.... Give the set the same labels."
         )
     if unknown:
-        log.warning(
-            "%d images count as wrong, since the network lacks their classes: %s.",
-            (labels < 0).sum(),
-            ", ".join(unknown),
-        )
+        count, lacking = (labels < 0).sum(), ", ".join(unknown)
+        log.warning("%d images count as wrong, since the network lacks their classes: %s.", count, lacking)
     patches = image_patches(images, hashes)
     scores = log_probabilities(network, patches)
     if JUNK in names and names.index(JUNK) not in labels:
@@ -81,7 +78,7 @@ def _unseen(
 
     stand_ins = [Clip(id=str(place), split=image.split) for place, image in enumerate(images)]
     chosen = clips_to_score(stand_ins, split, path, seen_in)
-    places = [int(clip.id) for clip in chosen if not flatters(seen_in(clip), split)]
+    places = [int(clip.id) for clip in chosen if not is_leak(seen_in(clip), split)]
     require_unseen(len(places), len(chosen), path, split, "images")
     return [images[place] for place in places], list(map(hash_of, places)), len(chosen) - len(places)
 
@@ -89,20 +86,16 @@ def _unseen(
 def _confusion(scores: np.ndarray, labels: np.ndarray, names: Sequence[str]) -> Figure:
     known = labels >= 0
     truths, guesses = labels[known], scores[known].argmax(axis=1)
-    shown = np.sort(
-        np.argsort(-np.bincount([*truths, *guesses]), kind="stable")[
-            : min(len({*truths, *guesses}), MAX_PLOTTED)
-        ]
-    )
+    commonest = np.argsort(-np.bincount([*truths, *guesses]), kind="stable")
+    shown = np.sort(commonest[: min(len({*truths, *guesses}), MAX_PLOTTED)])
     counts = np.zeros((len(names), len(names)))
     np.add.at(counts, (truths, guesses), 1)
     shares = (counts / counts.sum(axis=1, keepdims=True).clip(1))[np.ix_(shown, shown)]
     side = 3 + 0.16 * len(shown)
     figure = Figure(figsize=(side + 1, side), layout="constrained")
     axes = figure.subplots()
-    figure.colorbar(
-        axes.imshow(100 * shares, cmap="Blues", vmin=0, vmax=100), label="% of the true class", shrink=0.7
-    )
+    image = axes.imshow(100 * shares, cmap="Blues", vmin=0, vmax=100)
+    figure.colorbar(image, label="% of the true class", shrink=0.7)
     ticks = [names[number] for number in shown]
     axes.set_xticks(range(len(shown)), ticks, rotation=90 if max(map(len, ticks)) > 1 else 0, fontsize=8)
     axes.set_yticks(range(len(shown)), ticks, fontsize=8)

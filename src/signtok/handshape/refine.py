@@ -70,9 +70,8 @@ class RoundTask(HandshapeTask):
         number, (patches, before) = len(self.changed) + 1, self.sets[0]
         if number == self.settings.rounds:
             return None
-        labels = distributed_context().broadcast(
-            partial(self._realigned, networks[0], folder / f"{number}.labels.npy")
-        )
+        realign = partial(self._realigned, networks[0], folder / f"{number}.labels.npy")
+        labels = distributed_context().broadcast(realign)
         changed = [*self.changed, float(np.mean(labels != before))]
         log.info("Alignment %d changed the label of %.0f%% of frames", number, 100 * changed[-1])
         return replace(self, sets=[Labelled(patches, labels)], changed=changed, previous=networks[0])
@@ -81,11 +80,8 @@ class RoundTask(HandshapeTask):
         self, networks: Sequence[HandshapeNetwork], statuses: Sequence[Status], folder: Path
     ) -> dict[str, Any]:
         networks[0].save(folder, self.config, self.seen)
-        counts = {
-            "clips": len(self.shapes),
-            "frames": len(self.flat_labels),
-            "classes": len(self.classes[0]) - 1,
-        }
+        classes = len(self.classes[0]) - 1  # Without junk.
+        counts = {"clips": len(self.shapes), "frames": len(self.flat_labels), "classes": classes}
         return counts | {"unaligned": self.unaligned, "changed": list(self.changed)}
 
     def _realigned(self, network: HandshapeNetwork, kept: Path) -> np.ndarray:
@@ -130,9 +126,8 @@ def first_round(
 def split_shapes(cells: Sequence[str], unit: str | None) -> list[list[str]]:
     """Shapes are words. Unasked, they are letters only where each cell is one word, and most differ."""
     if unit is None:
-        unit = (
-            "char" if all(" " not in cell for cell in cells) and 2 * len(set(cells)) > len(cells) else "word"
-        )
+        is_spelled = all(" " not in cell for cell in cells) and 2 * len(set(cells)) > len(cells)
+        unit = "char" if is_spelled else "word"
         log.info("Each %s is taken as one hand shape; --unit chooses", "letter" if unit == "char" else "word")
     return [cell.split() if unit == "word" else list(cell.replace(" ", "")) for cell in cells]
 
@@ -147,8 +142,6 @@ def _usable(
             f"No clip of {corpus} shows a hand in a frame for each shape. Check --column and --unit."
         )
     for index in np.flatnonzero(~usable).tolist():
-        message = (
-            f"'{clips[index].id}' is left out: {counts[index]} frames with a hand are too few for its shapes."
-        )
-        log.warning("%s", clips[index].problem(message))
+        clip, reason = clips[index], f"{counts[index]} frames with a hand are too few for its shapes"
+        log.warning("%s", clip.problem(f"'{clip.id}' is left out: {reason}."))
     return usable

@@ -96,16 +96,13 @@ class HandshapeTask(Task):
             for source, indices in chosen
             for index in indices
         ]
-        return HandBatch(
-            np.stack(pictures), [source.labels[indices] for source, indices in chosen[: len(self.sets)]]
-        )
+        labels = [source.labels[indices] for source, indices in chosen[: len(self.sets)]]
+        return HandBatch(np.stack(pictures), labels)
 
     @cached_property
     def _sources(self) -> list[Labelled]:
-        return [
-            *self.sets,
-            *([Labelled(self.target, np.zeros(len(self.target), int))] if self.target else []),
-        ]
+        unlabelled = [Labelled(self.target, np.zeros(len(self.target), int))] if self.target else []
+        return [*self.sets, *unlabelled]
 
     def loss(
         self, network: HandshapeNetwork, batch: HandBatch, rng: np.random.Generator, progress: float
@@ -123,9 +120,8 @@ class HandshapeTask(Task):
         loss = losses[0] + settings.also_weight * sum(losses[1:])
         if len(target):
             strength = 2 / (1 + math.exp(-10 * progress)) - 1
-            ours, theirs = (
-                network.domain(reverse_gradient(one, strength)).float() for one in (features[0], target)
-            )
+            ours = network.domain(reverse_gradient(features[0], strength)).float()
+            theirs = network.domain(reverse_gradient(target, strength)).float()
             confusion = functional.softplus(ours).mean() + functional.softplus(-theirs).mean()
             loss = loss + settings.domain_weight * confusion / 2
         return loss

@@ -43,10 +43,8 @@ class ImagesTask(HandshapeTask):
         scores = top_scores(log_probabilities(network, dev.patches), dev.labels) if dev else {}
         scores |= {"count": len(dev.labels) if dev else 0, "seen_in_training": self.copies}
         network.save(folder, self.config.model_copy(update={"dev_scores": scores}), self.seen)
-        return scores | {
-            "steps": status.step,
-            "images_a_second": status.step * self.settings.batch / status.seconds,
-        }
+        rate = status.step * self.settings.batch / status.seconds
+        return scores | {"steps": status.step, "images_a_second": rate}
 
 
 def images_task(
@@ -56,20 +54,16 @@ def images_task(
     user_settings: HandshapeSettings,
 ) -> ImagesTask:
     settings = complete_settings(user_settings, adapt_to is not None)
-    sets = [
-        read_sets(paths, settings, main=True),
-        *(read_sets([path], settings, main=False) for path in also),
-    ]
+    sets = [read_sets(paths, settings, main=True)]
+    sets += [read_sets([path], settings, main=False) for path in also]
     classes = list(map(class_names, sets))
     # All at once, so that one message lists every unreadable image.
     images = list(itertools.chain.from_iterable(sets))
     hashes = image_hashes(images)
     pooled = image_patches(images, hashes)
     # For each image: its set, and its class there.
-    owners, labels = (
-        np.repeat(range(len(sets)), list(map(len, sets))),
-        np.concatenate(list(map(class_numbers, sets, classes))),
-    )
+    owners = np.repeat(range(len(sets)), list(map(len, sets)))
+    labels = np.concatenate(list(map(class_numbers, sets, classes)))
     is_dev = np.pad(held_out(sets[0], labels[owners == 0]), (0, len(images) - len(sets[0])))
     is_trained = ~is_dev & (labels >= 0)
 

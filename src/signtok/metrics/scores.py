@@ -2,15 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 from signtok.core.errors import SigntokError, suggest
+from signtok.core.score_names import Convention
 from signtok.metrics.measures import bleu, bleu_tokenizer, error_rate, measures_of, tidied
 from signtok.metrics.significance import binomial_interval, interval
 from signtok.text.scripts import scoring_units, without_inner_spaces
 
-Convention = Literal["standard", "nslt", "signjoey"]
 CONVENTIONS = get_args(Convention)
 # What each error rate counts. A gloss is one unit in any script.
 UNITS: dict[str, Callable[[str], Sequence[str]]] = {
@@ -20,25 +19,16 @@ UNITS: dict[str, Callable[[str], Sequence[str]]] = {
 }
 
 
-@dataclass(frozen=True)
-class Scores:
-    values: dict[str, float]
-    intervals: dict[str, tuple[float, float]]  # 95%.
-    count: int
-    signature: str
-
-    def to_json(self) -> dict[str, Any]:
-        intervals = {name: list(ends) for name, ends in self.intervals.items()}
-        return {**self.values, "count": self.count, "signature": self.signature, "intervals": intervals}
-
-
-def score_texts(hypotheses: Sequence[str], references: Sequence[str], convention: str = "standard") -> Scores:
+def score_texts(
+    hypotheses: Sequence[str], references: Sequence[str], convention: str = "standard"
+) -> dict[str, Any]:
+    """Each score by name, with `count`, `signature` and the 95% `intervals`."""
     check_convention(convention)
     measures, count = measures_of(hypotheses, references, convention), len(references)
     values = {name: measure.value for name, measure in measures.items()}
-    intervals = {name: interval([measure]) for name, measure in measures.items() if name != "exact"}
-    intervals["exact"] = binomial_interval(round(values["exact"] * count / 100), count)
-    return Scores(values, intervals, count, signature(references, convention))
+    intervals = {name: list(interval([measure])) for name, measure in measures.items() if name != "exact"}
+    intervals["exact"] = list(binomial_interval(round(values["exact"] * count / 100), count))
+    return {**values, "count": count, "signature": signature(references, convention), "intervals": intervals}
 
 
 def score_values(hypotheses: Sequence[str], references: Sequence[str], convention: str) -> dict[str, float]:

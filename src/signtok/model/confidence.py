@@ -88,9 +88,8 @@ class Candidates:
         confidence = calibration.confidence(self.evidence(self.best))
         # A model of format 1 may have learned the mark as a word, from lines that were unsure.
         wrote_mark = self.text(self.best) != self.ensemble.vocabulary.decode(self.best.units)
-        doubt: Doubt | None = (
-            "low confidence" if wrote_mark or confidence < calibration.unsure_below else None
-        )
+        is_low = wrote_mark or confidence < calibration.unsure_below
+        doubt: Doubt | None = "low confidence" if is_low else None
         excess = max(self.nbest.ood_score, length / TOO_LONG)
         trust = 1.0
         if excess > 1:

@@ -27,11 +27,6 @@ BATCH_TOKENS = 6400
 BATCH_BEAMS = 1280
 
 
-class Sentence(NamedTuple):
-    text: str
-    confidence: float  # The search's own, before any calibration.
-
-
 class NBest(NamedTuple):
     """What the search found in a clip. An out-of-distribution score above 1 is unlike the training data."""
 
@@ -70,12 +65,12 @@ class Ensemble:
     def vocabulary(self) -> Vocabulary:
         return self.members[0].decoder.vocabulary
 
-    def translate(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[Sentence]:
+    def translate(self, clips: Sequence[Tokens], settings: SearchSettings) -> list[str]:
         return [self.choose(nbest.hypotheses, settings) for nbest in self.search(clips, settings)]
 
-    def choose(self, hypotheses: Sequence[Hypothesis], settings: SearchSettings) -> Sentence:
+    def choose(self, hypotheses: Sequence[Hypothesis], settings: SearchSettings) -> str:
         best = choose(hypotheses, settings.length_penalty, settings.consensus)
-        return Sentence(self.vocabulary.decode(best.units), math.exp(self.likelihood(best, settings)))
+        return self.vocabulary.decode(best.units)
 
     def likelihood(self, hypothesis: Hypothesis, settings: SearchSettings) -> float:
         """The units' mean log-probability: from what was seen, not from what the language expects."""
@@ -132,9 +127,8 @@ class Ensemble:
             ctc_weight = 0.0
             if member.ctc is not None and settings.ctc_weight:
                 ctc_weight, emissions = settings.ctc_weight, member.ctc(memory.states).log_softmax(dim=2)
-                scorers.append(
-                    (ctc_weight, CtcPrefixScorer(emissions.cpu(), memory.mask.cpu(), self.vocabulary.special))
-                )
+                ctc = CtcPrefixScorer(emissions.cpu(), memory.mask.cpu(), self.vocabulary.special)
+                scorers.append((ctc_weight, ctc))
             if ctc_weight < 1:
                 scorers.append((1 - ctc_weight, DecoderScorer(member.decoder, memory, self.label_smoothing)))
         scorers = [(weight / len(self.members), scorer) for weight, scorer in scorers]

@@ -65,10 +65,8 @@ def save_folder(
         ensemble.ood_detector.save(folder / OOD)
     symbols = ensemble.source.symbols
     ngrams = ensemble.ngrams.rows if ensemble.ngrams and config.settings.search.ngram_weight else None
-    write_json(
-        folder / VOCABULARY,
-        {"text": asdict(ensemble.vocabulary), "symbols": symbols and asdict(symbols), "ngrams": ngrams},
-    )
+    fields = {"text": asdict(ensemble.vocabulary), "symbols": symbols and asdict(symbols), "ngrams": ngrams}
+    write_json(folder / VOCABULARY, fields)
     for number, member in enumerate(tokenizer.members):
         for key, file in member.files.items():
             with atomic_write(folder / TOKENIZER_FILES[key].format(number)) as scratch:
@@ -78,9 +76,8 @@ def save_folder(
 
 def without_paths(settings: Settings) -> Settings:
     """Those of one machine mean nothing on another, and a stranger's must not be followed."""
-    return with_tokenizers(
-        settings, [one.model_copy(update=dict.fromkeys(TOKENIZER_FILES)) for one in settings.tokenizers]
-    )
+    cleared = [one.model_copy(update=dict.fromkeys(TOKENIZER_FILES)) for one in settings.tokenizers]
+    return with_tokenizers(settings, cleared)
 
 
 def load_folder(folder: Path, device: str | None) -> tuple[ModelConfig, Tokenizer, Ensemble, bytes]:
@@ -97,22 +94,16 @@ def load_folder(folder: Path, device: str | None) -> tuple[ModelConfig, Tokenize
         source = InputFormat.of(config.spans, symbols and Vocabulary(**symbols), settings)
         ngrams = vocabularies["ngrams"] and NgramModel(vocabularies["ngrams"], vocabulary)
         with seeded(), torch.inference_mode(False):
-            members = [
-                build_translator(settings.translator, source, vocabulary)
-                for _ in range(settings.training.members)
-            ]
+            numbers = range(settings.training.members)
+            members = [build_translator(settings.translator, source, vocabulary) for _ in numbers]
         for member in members if config.format < 3 else ():
             member.register_load_state_dict_pre_hook(rename_old_weights)
         load_model(nn.ModuleList(members), located(folder, WEIGHTS))
         limit = config.familiar_within
         detector = OodDetector.load(located(folder, OOD), limit) if limit else None
     members = [member.to(choose_device(device)).eval() for member in members]
-    return (
-        config,
-        tokenizer,
-        Ensemble(members, source, settings.training.label_smoothing, ngrams, detector),
-        seen,
-    )
+    ensemble = Ensemble(members, source, settings.training.label_smoothing, ngrams, detector)
+    return config, tokenizer, ensemble, seen
 
 
 def _load_tokenizer(folder: Path, settings: Settings, device: str) -> Tokenizer:

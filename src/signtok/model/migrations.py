@@ -16,15 +16,7 @@ _MOVED = {
     "ctc": "ctc",
 }
 # Optimizers number their weights in the module's order. Those that are not listed came last.
-_OLD_ORDER = (
-    "encoder.front",
-    "decoder.units",
-    "decoder.output",
-    "ctc",
-    "encoder.layers",
-    "decoder.layers",
-    "",
-)
+_OLD_ORDER = ("encoder.front", "decoder.units", "decoder.output", "ctc", "encoder.layers", "decoder.layers")
 
 
 def rename_old_weights(translator: nn.Module, weights: dict[str, Tensor], prefix: str, *_: object) -> None:
@@ -42,7 +34,7 @@ def migrate_checkpoint(tensors: dict[str, Tensor], translator: nn.Module, settin
     for prefix in ("network/", "averaged/"):
         rename_old_weights(translator, tensors, prefix)
     named = [pair for pair in translator.named_parameters() if pair[1].requires_grad]
-    in_old_order = sorted(named, key=lambda pair: list(map(pair[0].startswith, _OLD_ORDER)).index(True))
+    in_old_order = sorted(named, key=lambda pair: [*map(pair[0].startswith, _OLD_ORDER), True].index(True))
 
     def places(weights: Sequence[tuple[str, Tensor]]) -> dict[int, str]:
         optimizers = build_optimizers(translator, [weight for _, weight in weights], settings)

@@ -18,7 +18,7 @@ from signtok.core.messages import log, progress
 from signtok.core.problems import Problems
 from signtok.core.process import claim_process, thread_variables
 from signtok.core.records import Clip
-from signtok.core.stamps import hold_folder_stamps
+from signtok.core.stamps import cache_folder_stamps
 from signtok.parallel.cluster import current
 
 WORTH_PROCESSES = 30.0  # Seconds of work.
@@ -189,7 +189,7 @@ def _serve_parent(parent: int, log_level: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     claim_process()
     log.setLevel(log_level)
-    hold_folder_stamps()
+    cache_folder_stamps()
 
     def watch() -> None:
         while os.getppid() == parent:

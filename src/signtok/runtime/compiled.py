@@ -118,8 +118,6 @@ def read_layers(path: Path) -> list[tuple[np.ndarray, np.ndarray]]:
             (adds_bias,) = node.output(0).get_target_inputs()
             ports += [node.input_value(1), adds_bias.get_node().input_value(1)]
     # The file holds them packed, so they are computed as a network's outputs are.
-    unpack = _core().compile_model(
-        load_openvino().Model(ports, []), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
-    )
-    values = unpack().to_tuple()
+    unpacking = load_openvino().Model(ports, [])
+    values = _core().compile_model(unpacking, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})().to_tuple()
     return list(zip(values[::2], values[1::2], strict=True))

@@ -31,9 +31,8 @@ NETWORKS = {
 
 
 def weights_folder() -> Path:
-    return Path(
-        os.environ.get("SIGNTOK_WEIGHTS") or platformdirs.user_cache_path("signtok") / "weights"
-    ).expanduser()
+    default = platformdirs.user_cache_path("signtok") / "weights"
+    return Path(os.environ.get("SIGNTOK_WEIGHTS") or default).expanduser()
 
 
 def network_path(name: str) -> Path:

@@ -115,10 +115,8 @@ class Recording:
             # A hold repeats its last record.
             latest = frames.searchsorted(np.arange(first, last), "right") - 1
             tracks[self.settings.tracker, fps] = Track(track[latest], fps)
-        tokens, forced = (
-            tokenize_clip(self.tokenizer, piece, None, tracks),
-            any(one.forced for one in segments),
-        )
+        tokens = tokenize_clip(self.tokenizer, piece, None, tracks)
+        forced = any(one.forced for one in segments)
         if len(frames) == last - first or tokens.spans[0].kind == "symbols":
             return Utterance(piece, tokens, forced)
         kept = np.isin(first + np.arange(len(tokens)) * (last - first) // len(tokens), frames)
@@ -145,9 +143,8 @@ class Recording:
                 fresh = np.concatenate(list(Tracker(self.settings.tracker, self.settings.fps).track(own)))
                 position = one.stop
                 if not _are_two_people(one.records["track"], fresh):
-                    one = one._replace(
-                        records=segmenter_records(one.records["places"], one.records["presence"], fresh)
-                    )
+                    records = segmenter_records(one.records["places"], one.records["presence"], fresh)
+                    one = one._replace(records=records)
             yield one._replace(start=turn.first + one.start, stop=turn.first + one.stop)
 
 

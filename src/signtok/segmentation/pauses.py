@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signtok.core.limits import CLIP_SECONDS
+from signtok.core.limits import MAX_CLIP_SECONDS
 from signtok.core.pose import FOUND
 
 MIN_PAUSE_RANGE = (0.5, 0.6)  # Seconds, as are the next four.
@@ -24,7 +24,7 @@ def longest_sentence(seconds: Sequence[float]) -> float:
     """The longest of these training clips that is no outlier, such as a recording that was never cut."""
     limit = 2 * np.quantile(seconds, 0.9, method="lower")
     # A piece may last twice this, and must still be a clip.
-    return min(max(one for one in seconds if one <= limit), CLIP_SECONDS / 2)
+    return min(max(one for one in seconds if one <= limit), MAX_CLIP_SECONDS / 2)
 
 
 def usual_pause(longest: float) -> float:

@@ -63,17 +63,13 @@ def transcript_by_cues(model: Pipeline, clip: Clip, path: Path, tier: str | None
     ]
     if not pieces:
         raise SigntokError(f"No cue of {path} lies between --start and --end. Widen them.")
-    check_clip(
-        model.tokenizer, replace(clip, start=None, end=0.01)
-    )  # A bad file is one fault, not one a cue.
+    # A bad file is one fault, not one for each cue.
+    check_clip(model.tokenizer, replace(clip, start=None, end=0.01))
     map_clips(partial(check_clip, model.tokenizer), pieces)
     size = CUES_A_CORE * core_count()
     batches = (model.translate_clips(pieces[at : at + size]) for at in range(0, len(pieces), size))
-    return Transcript(
-        clip,
-        (Piece(**vars(one)) for batch in batches for one in batch),
-        (pieces[-1].end or 0) - (clip.start or 0),
-    )
+    translations = (Piece(**vars(one)) for batch in batches for one in batch)
+    return Transcript(clip, translations, (pieces[-1].end or 0) - (clip.start or 0))
 
 
 def _by_pauses(model: Pipeline, recording: Recording, pause: float | None) -> Iterator[Translation]:

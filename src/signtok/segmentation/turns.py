@@ -9,7 +9,7 @@ import numpy as np
 
 from signtok.config.settings import TrackerSettings
 from signtok.core.records import Clip
-from signtok.core.signers import REST
+from signtok.core.signers import REST_SECONDS
 from signtok.media import read_frames
 from signtok.segmentation.motion_gate import MotionGate
 from signtok.tracking.body import BodyTracker
@@ -42,7 +42,7 @@ class Turns:
                 if self._successor and (resting := self.people.followed):
                     # A hand that was found since may be the other's.
                     times = (self._frame - np.arange(len(block))[::-1]) / self.fps
-                    block["presence"][times > resting.last_signed + REST] = 0
+                    block["presence"][times > resting.last_signed + REST_SECONDS] = 0
                 yield turn, block, places
             if not (person := self._successor):
                 return

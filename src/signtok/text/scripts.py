@@ -41,9 +41,8 @@ class ScriptCounts(NamedTuple):
     @property
     def words(self) -> float:
         """An estimate."""
-        return (
-            HAN_WORDS * self.han + KANA_WORDS * self.kana + ABUGIDA_WORDS * self.abugida + self.spaced_words
-        )
+        unspaced = HAN_WORDS * self.han + KANA_WORDS * self.kana + ABUGIDA_WORDS * self.abugida
+        return unspaced + self.spaced_words
 
 
 def scoring_units(text: str) -> list[str]:

@@ -47,10 +47,8 @@ class Tokenizer(ABC):
         """`saved` are a model's files. Without them, weights are found, fetched or converted here."""
         settings = with_defaults(settings, {**self.defaults, "version": self.version})
         self.options: Any = validated(self.Options, settings.options, "tokenizer.options: ")
-        self.settings, self.device = (
-            settings.model_copy(update={"options": self.options.model_dump(mode="json")}),
-            device,
-        )
+        self.settings = settings.model_copy(update={"options": self.options.model_dump(mode="json")})
+        self.device = device
         self.files: Files = {}
         if saved is None:
             self.check_supplies(self.settings)
@@ -86,10 +84,8 @@ class Tokenizer(ABC):
 
     def identity(self) -> Sequence[object]:
         """All that decides the tokens, beside the kind and its version."""
-        shared, files = (
-            self.settings.model_dump(include=SHARED_SETTINGS),
-            list(map(file_digest, self.files.values())),
-        )
+        shared = self.settings.model_dump(include=SHARED_SETTINGS)
+        files = list(map(file_digest, self.files.values()))
         return self.tracker_fingerprint, shared, self.settings.options, files
 
     @cached_property

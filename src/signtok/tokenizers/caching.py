@@ -26,11 +26,8 @@ def tokenize_clip(
     key = clip.key(store.content_hash(path), tokenizer.fingerprint)
     if not (entry := checked_entry(store, "tokens", key, clip)):
         tokens = data.described(tokenizer.encode(data))
-        facts = {
-            "spans": list(map(asdict, tokens.spans)),
-            "has_signer": tokens.has_signer,
-            "seconds": tokens.seconds,
-        }
+        spans = list(map(asdict, tokens.spans))
+        facts = {"spans": spans, "has_signer": tokens.has_signer, "seconds": tokens.seconds}
         entry = store.put("tokens", key, [tokens.values], facts | {SIGNERS: tokens.signers})
     return _from_store(entry)
 

@@ -28,12 +28,8 @@ class Glosses(Tokenizer):
         if not frames.is_stored:
             raise SigntokError(f"A recognizer cannot read '{settings.reads}'. Correct tokenizer.reads.")
         self.settings = frames.settings.model_copy(update={"kind": settings.kind, "reads": settings.reads})
-        self.parts, self.columns, self.files, self.device = (
-            [frames],
-            frames.columns,
-            dict(frames.files),
-            device,
-        )
+        self.parts, self.columns = [frames], frames.columns
+        self.files, self.device = dict(frames.files), device
         if saved or settings.recognizer:
             self.files["recognizer"] = saved["recognizer"] if saved else settings.paths[-1]
 

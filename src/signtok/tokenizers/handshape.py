@@ -27,9 +27,8 @@ class Handshape(Cnn):
             weights = settings.paths[0].absolute()
             if not (weights.is_file() and settings.backbone and settings.size):
                 config, weights = read_handshape_config(weights), located(weights, BACKBONE)
-                settings = settings.model_copy(
-                    update={"backbone": config.settings.backbone, "size": config.size}
-                )
+                network = {"backbone": config.settings.backbone, "size": config.size}
+                settings = settings.model_copy(update=network)
             saved = {"weights": weights}
         super().__init__(settings, device, saved)
 
@@ -43,8 +42,6 @@ class Handshape(Cnn):
 
     def encode(self, data: ClipData) -> Tokens:
         values = self.features(itertools.chain.from_iterable(self.views(data.frames(), self.framings(data))))
-        spans = tuple(
-            Span("hand_shape", "features", values.shape[1], side)
-            for side in REGION_SIDES[self.settings.region]
-        )
+        sides = REGION_SIDES[self.settings.region]
+        spans = tuple(Span("hand_shape", "features", values.shape[1], side) for side in sides)
         return Tokens(array=values.reshape(-1, len(spans) * values.shape[1]), spans=spans)

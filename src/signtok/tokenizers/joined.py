@@ -50,11 +50,10 @@ class Joined(Tokenizer):
 
     def encode(self, data: ClipData) -> Tokens:
         each = data.parts
+        spans = (replace(span, part=f"{span.part}_{at}") for at, one in enumerate(each) for span in one.spans)
         return Tokens(
             array=SideBySide([tokens.array for tokens in each]),
-            spans=tuple(
-                replace(span, part=f"{span.part}_{at}") for at, one in enumerate(each) for span in one.spans
-            ),
+            spans=tuple(spans),
             has_signer=all(tokens.has_signer for tokens in each),
             seconds=next((tokens.seconds for tokens in each if tokens.seconds), None),
             signers=max((tokens.signers for tokens in each), key=len),

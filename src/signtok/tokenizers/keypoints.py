@@ -49,7 +49,5 @@ class Keypoints(Tokenizer):
         if self.settings.region == "dominant":
             parts = mirror(parts, spans) if is_left_dominant(*hands) else parts
             spans = [span for span in spans if span.side == "right"]
-        values = np.concatenate(
-            [parts[span.name].reshape(len(pose), -1) for span in spans], 1, dtype=np.float16
-        )
-        return Tokens(array=values, spans=tuple(spans))
+        columns = [parts[span.name].reshape(len(pose), -1) for span in spans]
+        return Tokens(array=np.concatenate(columns, 1, dtype=np.float16), spans=tuple(spans))

@@ -38,6 +38,5 @@ def object_2d(points: np.ndarray) -> np.ndarray:
     offsets = (points[..., :2] - (points[..., :2] * seen).sum(axis=1, keepdims=True) / count) * seen
     spread = np.sqrt(np.square(offsets).sum(axis=1, keepdims=True) / count)
     standard = offsets / np.maximum(spread, 1e-6)
-    return np.concatenate(
-        [standard, np.zeros_like(points[..., 3:]), points[..., 3:]], axis=2, dtype=np.float32
-    )
+    confidence = points[..., 3:]
+    return np.concatenate([standard, np.zeros_like(confidence), confidence], axis=2, dtype=np.float32)

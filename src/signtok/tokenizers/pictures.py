@@ -28,9 +28,8 @@ class PictureTokenizer(Tokenizer):
             raise SigntokError(
                 "The 'i3d' backbone needs tokenizer.kind=i3d, whose size is a multiple of 32. Change either."
             )
-        super().__init__(
-            settings.model_copy(update={"backbone": self.backbone, "size": self.size}), device, saved
-        )
+        settings = settings.model_copy(update={"backbone": self.backbone, "size": self.size})
+        super().__init__(settings, device, saved)
 
     @classmethod
     def size_of(cls, settings: TokenizerSettings) -> int:
@@ -55,24 +54,15 @@ class PictureTokenizer(Tokenizer):
 
     @cached_property
     def fingerprint(self) -> str:
-        region = self.settings.region
+        label, region = (*self.label, crops.VERSION), self.settings.region
         sides = [] if self.settings.mirror or region == "full" else ["unmirrored"]
-        return digest(
-            (*self.label, crops.VERSION),
-            region,
-            self.size,
-            self.tracker_fingerprint,
-            *self.identity(),
-            *sides,
-        )
+        return digest(label, region, self.size, self.tracker_fingerprint, *self.identity(), *sides)
 
     def framings(self, data: ClipData) -> np.ndarray:
         """(frames, 2, 4), as `Track.framings`. Whole frames need no track."""
-        return (
-            np.zeros((0, 2, 4))
-            if self.settings.region == "full"
-            else data.track().framings(self.settings.mirror)
-        )
+        if self.settings.region == "full":
+            return np.zeros((0, 2, 4))
+        return data.track().framings(self.settings.mirror)
 
     def views(self, frames: Iterable[np.ndarray], framings: np.ndarray) -> Iterator[list[np.ndarray]]:
         """For each frame, pictures (size, size, 3): of the whole, or of each hand of the region."""

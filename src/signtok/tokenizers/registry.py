@@ -56,9 +56,8 @@ def build_one(settings: TokenizerSettings, device: str, saved: Files | None) -> 
 
 def with_default_kind(settings: TokenizerSettings, clips: Sequence[Clip]) -> TokenizerSettings:
     """Naming a column asks for symbols. Otherwise the kind follows from what the corpus holds."""
-    held = next(
-        (kind for column, kind in DEFAULT_KINDS.items() if any(clip.has(column) for clip in clips)), None
-    )
+    possible = (kind for column, kind in DEFAULT_KINDS.items() if any(clip.has(column) for clip in clips))
+    held = next(possible, None)
     kind = settings.kind or (None if "column" in settings.model_fields_set else held) or "symbols"
     reads = (settings.reads or held or "fused") if kind == "glosses" else None
     return settings.model_copy(update={"kind": kind, "reads": reads})

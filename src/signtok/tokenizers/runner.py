@@ -7,7 +7,7 @@ from signtok.config.settings import TrackerSettings
 from signtok.core.errors import SigntokError
 from signtok.core.records import Clip
 from signtok.core.signers import warn_of_signers
-from signtok.core.stamps import folder_stamps_held
+from signtok.core.stamps import cached_folder_stamps
 from signtok.core.tokens import Tokens
 from signtok.parallel.workers import map_clips
 from signtok.store import Store
@@ -17,7 +17,7 @@ from signtok.tokenizers.work import Work, check_clip, prepare
 from signtok.tracking.tracks import track_clip
 
 
-@folder_stamps_held()
+@cached_folder_stamps()
 def tokenize_clips(tokenizer: Tokenizer, clips: Sequence[Clip], warn: bool = True) -> list[Tokens]:
     """`warn` names the clips in which several people sign."""
     column = tokenizer.settings.column.lower()
@@ -29,9 +29,7 @@ def tokenize_clips(tokenizer: Tokenizer, clips: Sequence[Clip], warn: bool = Tru
         )
     _ = tokenizer.fingerprint  # A missing file shows now, and no worker hashes the weights again.
     store = Store()
-    states = map_clips(
-        lambda clip: ready_tokens(tokenizer, clip, store) or check_clip(tokenizer, clip), clips
-    )
+    states = map_clips(lambda one: ready_tokens(tokenizer, one, store) or check_clip(tokenizer, one), clips)
     done = {index: state for index, state in enumerate(states) if isinstance(state, Tokens)}
     pending = {index: state for index, state in enumerate(states) if isinstance(state, Work)}
     if pending:

@@ -12,9 +12,8 @@ def smoothed(pose: Pose, deviation: float, max_gap: float) -> Pose:
     if not (deviation or max_gap):
         return pose
     hands = (_filled(hand, int(max_gap * pose.fps + 1e-6)) for hand in (pose.left_hand, pose.right_hand))
-    left, right, body, face = (
-        _averaged(part, deviation * pose.fps) for part in (*hands, pose.body, pose.face)
-    )
+    parts = *hands, pose.body, pose.face
+    left, right, body, face = (_averaged(part, deviation * pose.fps) for part in parts)
     return replace(pose, left_hand=left, right_hand=right, body=body, face=face)
 
 
@@ -24,9 +23,8 @@ def _filled(hand: np.ndarray, longest: int) -> np.ndarray:
     for before, after in zip(found, found[1:], strict=False):  # noqa: RUF007
         if 1 < after - before <= longest + 1:
             at_both_ends = (hand[[before, after], :, 3:] > 0).all(axis=0)
-            filled[before + 1 : after] = (
-                np.linspace(hand[before], hand[after], after - before + 1)[1:-1] * at_both_ends
-            )
+            line = np.linspace(hand[before], hand[after], after - before + 1)
+            filled[before + 1 : after] = line[1:-1] * at_both_ends
     return filled
 
 

@@ -53,9 +53,8 @@ def check_clip(tokenizer: Tokenizer, clip: Clip) -> Work:
     check_length(path or Path(clip.id), seconds)
     frames, cost, on_gpu = seconds * settings.fps, tokenizer.cost(settings), tokenizer.warm_up()
     tracks = frozenset([(settings.tracker, settings.fps)] if cost.uses_track and column == "video" else [])
-    own = Work(
-        frames * (GPU_SECONDS_A_FRAME if on_gpu else cost.seconds), frames * cost.size, False, on_gpu, tracks
-    )
+    a_frame = GPU_SECONDS_A_FRAME if on_gpu else cost.seconds
+    own = Work(frames * a_frame, frames * cost.size, on_gpu=on_gpu, tracks=tracks)
     return own + tracking_work(frames * len(tracks)) if column == "video" else own
 
 

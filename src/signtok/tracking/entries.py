@@ -29,17 +29,14 @@ def checked_entry(store: Store, namespace: str, key: str, clip: Clip) -> StoredA
     entry = store.get(namespace, key)
     if entry is None or SIGNERS in entry.facts:
         return entry
-    return (
-        store.put(namespace, key, blocks_of(entry), entry.facts | {SIGNERS: ()}) if _is_plain(clip) else None
-    )
+    facts = entry.facts | {SIGNERS: ()}
+    return store.put(namespace, key, blocks_of(entry), facts) if _is_plain(clip) else None
 
 
 def _is_plain(clip: Clip) -> bool:
     """Whether it shows one person, in a video that has always been read rightly. Poses are quick to redo."""
-    if (
-        clip.pose
-        or not clip.video
-        or not (clip.video.is_dir() or read_timeline(clip.video, clip.rate).is_plain)
-    ):
+    if clip.pose or not clip.video:
+        return False
+    if not (clip.video.is_dir() or read_timeline(clip.video, clip.rate).is_plain):
         return False
     return all(len(find_people(image)) < 2 for image in read_frames(clip, SAMPLES_A_SECOND))

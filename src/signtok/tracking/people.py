@@ -8,7 +8,7 @@ import numpy as np
 
 from signtok.core.pose import FOUND
 from signtok.core.records import Box
-from signtok.core.signers import INTERVAL, Person, busiest, signer_boxes
+from signtok.core.signers import INTERVAL, Person, most_active, signer_boxes
 from signtok.tracking.body import ELBOW, INDEX, WRIST, Body, BodyTracker, find_people, read_body
 from signtok.tracking.motion import changed_pixels
 from signtok.tracking.regions import Region
@@ -66,13 +66,15 @@ class People:
             person.note(self.time, person.is_present and self._moves_a_raised_hand(person, changed))
             if person.turn_start == self.time:
                 person.first_body, person.turn_body = person.first_body or person.body, person.body
-        bodies.has_bystanders |= any(one is not self.followed and one.looks for one in self.everybody)
+        bodies.has_bystanders |= any(
+            one is not self.followed and one.signing_samples for one in self.everybody
+        )
 
     def missed_signer(self) -> Body | None:
         """Who signs most, unless the tracker was with them all along."""
         if not self.followed:
             return None
-        signer = busiest(self.everybody, self.followed)
+        signer = most_active(self.everybody, self.followed)
         return None if self.ever_followed == {signer} else signer.first_body
 
     def signers(self, within: Box) -> tuple[Box, ...]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from signtok.config.settings import TrackerSettings
 from signtok.core.pose import HAND_POINT_COUNT
+from signtok.runtime.opencv import opencv_on_one_thread
 from signtok.runtime.weights import HAND_FEATURES
 from signtok.tracking.body import BODY_POINT_COUNT, Body, BodyTracker
 from signtok.tracking.face import FACE_POINT_COUNT, FaceTracker
@@ -58,6 +59,7 @@ class Tracker:
         while not self._has_ended and len(block := self._track_block(itertools.islice(frames, BLOCK_FRAMES))):
             yield block
 
+    @opencv_on_one_thread()
     def _track_block(self, frames: Iterable[np.ndarray]) -> np.ndarray:
         block, pairs, fresh = np.zeros(BLOCK_FRAMES, RECORD), [], []
         for record, image in zip(block, frames, strict=False):
@@ -90,9 +92,8 @@ class Tracker:
         self._image = image
         if self._frame - self._body_frame >= self.settings.body_every:
             self._fresh_body()
-        self.hands.update(
-            image, self._frame, self.bodies.body, self._recent_body, not self.bodies.has_bystanders
-        )
+        is_alone = not self.bodies.has_bystanders
+        self.hands.update(image, self._frame, self.bodies.body, self._recent_body, is_alone)
         if self._frame - self._face_frame >= (2 if self.settings.thrifty else 1):
             self._face_frame = self._frame
             self._face = self.faces.update(image, self.bodies.body.points if self.bodies.body else None)

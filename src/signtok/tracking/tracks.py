@@ -30,16 +30,14 @@ SECONDS_A_FRAME = 0.01  # A rough cost on one laptop core, for estimates.
 
 def tracker_fingerprint(settings: TrackerSettings, fps: float) -> str:
     """What is switched off is not named, so that a new switch leaves older models' fingerprints alone."""
-    return digest(
-        "tracker", VERSION, NETWORKS, {name: value for name, value in settings if value}, float(fps)
-    )
+    in_use = {name: value for name, value in settings if value}
+    return digest("tracker", VERSION, NETWORKS, in_use, float(fps))
 
 
 def track_clip(clip: Clip, settings: TrackerSettings, fps: float, store: Store | None) -> "Track":
     """Of the person who signs most. The store keeps it, if there is one and the clip is a file's."""
-    key = (
-        store and clip.video and clip.key(store.content_hash(clip.video), tracker_fingerprint(settings, fps))
-    )
+    fingerprint = tracker_fingerprint(settings, fps)
+    key = store and clip.video and clip.key(store.content_hash(clip.video), fingerprint)
     if store and key and (stored := checked_entry(store, "tracks", key, clip)):
         return Track(stored, fps, signers_in(stored))
     people, facts = People(fps), dict[str, Any]()
@@ -114,9 +112,8 @@ class Track:
             found = record["presence"][side] > FOUND
             region = region_around(record["hands"][side]) if found else Region(*record["regions"][side])
             framings[frame, side] = Framing.of_hand(region, side)
-        return (
-            framings if is_left_dominant(pose.left_hand, pose.right_hand, may_mirror) else framings[:, ::-1]
-        )
+        is_left = is_left_dominant(pose.left_hand, pose.right_hand, may_mirror)
+        return framings if is_left else framings[:, ::-1]
 
 
 def points_of(

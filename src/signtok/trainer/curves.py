@@ -31,13 +31,10 @@ def draw_curves(curves: Mapping[str, Sequence[dict[str, float]]]) -> Any:
     figure = Figure(figsize=(5 * len(names) + 2, max(3.6, 0.23 * len(curves))), layout="constrained")
     for axes, name in zip(figure.subplots(1, len(names), squeeze=False)[0], names, strict=True):
         for number, curve in enumerate(curves.values()):
-            epochs, values = (
-                [point["epoch"] for point in curve],
-                [point.get(name, math.nan) for point in curve],
-            )
-            axes.plot(
-                epochs, values, marker=".", color=f"C{number}", linestyle=("-", "--", ":")[number // 10 % 3]
-            )
+            epochs = [point["epoch"] for point in curve]
+            values = [point.get(name, math.nan) for point in curve]
+            style = ("-", "--", ":")[number // 10 % 3]  # The colours repeat after ten.
+            axes.plot(epochs, values, marker=".", color=f"C{number}", linestyle=style)
         axes.set(title=LABELS[name], xlabel="Epoch", ylim=(0, None))
         axes.grid(alpha=0.3)
     labels = [label.replace("$", r"\$") for label in curves]  # Not mathematics.
@@ -46,7 +43,5 @@ def draw_curves(curves: Mapping[str, Sequence[dict[str, float]]]) -> Any:
 
 
 def describe_point(point: dict[str, float]) -> str:
-    scores = [
-        f"{name.replace('_', ' ')} {value:.1f}" for name, value in point.items() if name.startswith("dev")
-    ]
+    scores = [f"{name.replace('_', ' ')} {point[name]:.1f}" for name in point if name.startswith("dev")]
     return ", ".join([f"epoch {point['epoch']:.0f}", f"loss {point['loss']:.2f}", *scores])

@@ -78,10 +78,9 @@ def init_distributed(device: torch.device) -> None:
 
 
 def distributed_context() -> DistributedContext:
-    is_joined = _under_torchrun() and distributed.is_initialized()
-    return (
-        DistributedContext(distributed.get_rank(), distributed.get_world_size()) if is_joined else ONE_PROCESS
-    )
+    if _under_torchrun() and distributed.is_initialized():
+        return DistributedContext(distributed.get_rank(), distributed.get_world_size())
+    return ONE_PROCESS
 
 
 def _under_torchrun() -> bool:

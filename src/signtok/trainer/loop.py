@@ -95,11 +95,8 @@ class Trainer:
                 point = {"step": status.step, "epoch": epochs, "loss": float(np.mean(status.losses))}
                 status.curve.append(point | (self.task.validate(self.averaged) if is_main else {}))
                 status.losses = []
-            if (
-                checkpoint
-                and is_main
-                and (status.progress == 1 or time.monotonic() - saved > CHECKPOINT_SECONDS)
-            ):
+            is_due = status.progress == 1 or time.monotonic() - saved > CHECKPOINT_SECONDS
+            if checkpoint and is_main and is_due:
                 self._save(checkpoint)
                 saved = time.monotonic()
             report(status)
@@ -167,9 +164,8 @@ class Trainer:
         }
         for number, optimizer in enumerate(self.optimizers):
             for index, state in optimizer.state_dict()["state"].items():
-                tensors |= {
-                    f"optimizer/{number}/{index}/{key}": value.contiguous() for key, value in state.items()
-                }
+                for key, value in state.items():
+                    tensors[f"optimizer/{number}/{index}/{key}"] = value.contiguous()
         with atomic_write(path, overwrite=True) as scratch:
             scratch.write_bytes(save(tensors, {"status": json.dumps(asdict(self.status))}))
 

@@ -24,11 +24,8 @@ def build_optimizers(
 
     slow = within(lambda module: getattr(module, "is_pretrained", False))
     tables = within(lambda module: getattr(module, "is_table", isinstance(module, nn.Embedding)))
-    learning_rate, decay, uses_muon = (
-        settings.learning_rate,
-        settings.weight_decay,
-        settings.optimizer == "muon",
-    )
+    learning_rate, decay = settings.learning_rate, settings.weight_decay
+    uses_muon = settings.optimizer == "muon"
     matrices, others = list[Tensor](), defaultdict[tuple[bool, bool], list[Tensor]](list)
     for weight in weights:
         if uses_muon and weight.ndim == 2 and min(weight.shape) > 1 and id(weight) not in tables | slow:

@@ -95,9 +95,8 @@ class Workspace:
 
     def plan(self, identity: str, content: str, make: Callable[[], Plan]) -> Plan:
         """The interrupted run's plan, if it had the same data and settings; else a new one."""
-        plan = distributed_context().broadcast(
-            lambda: self._plan(digest(identity, distributed_context().size), content, make)
-        )
+        context = distributed_context()
+        plan = context.broadcast(lambda: self._plan(digest(identity, context.size), content, make))
         if plan is None:
             raise OtherRun(
                 f"{self.model_folder} holds an unfinished run with other data or settings. "

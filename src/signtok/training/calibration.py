@@ -45,11 +45,7 @@ def _gaussian(seen: list[Tensor], unseen: list[Tensor], known: Gaussian | None) 
 
     def usual(distances: list[float]) -> float:
         # Among few clips, the percentile is the one clip that the tracker got wrong.
-        return (
-            MARGIN * float(min(np.percentile(distances, USUAL), 2 * np.median(distances)))
-            if distances
-            else 0.0
-        )
+        return MARGIN * float(min(np.percentile(distances, USUAL), 2 * np.median(distances)))
 
     # A Gaussian lies too close to the clips that it was fitted on, most of all when they are few.
     left_out = []
@@ -57,7 +53,7 @@ def _gaussian(seen: list[Tensor], unseen: list[Tensor], known: Gaussian | None) 
         others = fit([clip for number, clip in enumerate(seen) if number % FOLDS != fold] or seen)
         left_out += [others.distance(clip)[0] for clip in seen[fold::FOLDS]]
     whole = fit(seen)
-    limits = usual(left_out), usual([whole.distance(clip)[0] for clip in unseen])
+    limits = usual(left_out), usual([whole.distance(clip)[0] for clip in unseen] or [0.0])
     return replace(whole, limit=max(*limits, known.limit if known else 1.0))
 
 
@@ -91,9 +87,8 @@ def fit_calibration(evidence: np.ndarray, right: np.ndarray, start: Calibration)
     of_right = sigmoid(inputs @ weights)[right == 1]
     enough = len(of_right) >= 100 / FALSE_ALARMS
     line = np.percentile(of_right, FALSE_ALARMS).clip(*UNSURE_BELOW) if enough else start.unsure_below
-    return Calibration(
-        weights=Evidence(*plain.tolist()), bias=float(weights[-1] - centre @ plain), unsure_below=float(line)
-    )
+    bias = float(weights[-1] - centre @ plain)
+    return Calibration(weights=Evidence(*plain.tolist()), bias=bias, unsure_below=float(line))
 
 
 def _views(ensemble: Ensemble, examples: Sequence[Example]) -> list[Views]:

@@ -17,7 +17,7 @@ from signtok.core.records import Clip
 from signtok.core.tokens import Tokens, check_widths
 from signtok.corpora import assign_splits, read_corpus, select_split
 from signtok.corpora.copies import Footage
-from signtok.corpora.seen import SeenClips, flatters
+from signtok.corpora.seen import SeenClips, is_leak
 from signtok.corpora.splits import with_splits
 from signtok.model.model import Pipeline
 from signtok.tokenizers.base import Tokenizer
@@ -69,9 +69,8 @@ def _checksum(tokens: Tokens) -> int:
 
 def _reader(tokenizer: Tokenizer) -> Tokenizer:
     """Until a recognizer has been trained, its input stands in for its glosses."""
-    return (
-        tokenizer.parts[0] if tokenizer.settings.reads and "recognizer" not in tokenizer.files else tokenizer
-    )
+    is_untrained = tokenizer.settings.reads and "recognizer" not in tokenizer.files
+    return tokenizer.parts[0] if is_untrained else tokenizer
 
 
 def prepare_data(
@@ -92,16 +91,11 @@ def prepare_data(
     _report_empty_clips(clips, tokens, corpus)
     seen = base.seen if base else _seen_by(tokenizer)
     seen, copies = _remember(seen, clips, tokens, tokenizer, with_test="test" in made_splits.values())
-    train, dev = (
-        [
-            Example(one, clip.text, clip.columns.get(column, ""), clip.id in copies)
-            for clip, one in zip(clips, tokens, strict=True)
-            if clip.split == split
-        ]
-        for split in ("train", "dev")
-    )
+    examples = defaultdict[str | None, list[Example]](list)
+    for clip, one in zip(clips, tokens, strict=True):
+        examples[clip.split].append(Example(one, clip.text, clip.columns.get(column, ""), clip.id in copies))
     from_poses = all(clip.pose for clip in clips) and "pose" in tokenizer.columns
-    return Data(train, dev, tokenizer, made_splits, seen, from_poses)
+    return Data(examples["train"], examples["dev"], tokenizer, made_splits, seen, from_poses)
 
 
 def _seen_by(tokenizer: Tokenizer) -> SeenClips:
@@ -124,7 +118,7 @@ def _remember(
     copies = [
         clip
         for clip, own in zip(clips, footage, strict=True)
-        if clip.split != "train" and flatters(seen.split_of(clip.id, own), clip.split)
+        if clip.split != "train" and is_leak(seen.split_of(clip.id, own), clip.split)
     ]
     for split, count in Counter(clip.split for clip in copies).items():
         example = next(clip for clip in copies if clip.split == split)
@@ -142,13 +136,8 @@ def check_glosses(clips: Sequence[Clip], column: str, corpus: CorpusLike) -> Non
             f"{corpus} has no '{column}' column to train a recognizer on. "
             "Add it, or name it with tokenizer.column."
         )
-    raise_all(
-        [
-            clip.problem(f"'{column}' is empty. Write the glosses, or remove the row.")
-            for clip in clips
-            if clip.split in ("train", "dev") and not clip.columns.get(column)
-        ]
-    )
+    empty = [clip for clip in clips if clip.split in ("train", "dev") and not clip.columns.get(column)]
+    raise_all(clip.problem(f"'{column}' is empty. Write the glosses, or remove the row.") for clip in empty)
 
 
 def read_splits(
@@ -195,7 +184,5 @@ def _report_empty_clips(clips: Sequence[Clip], tokens: Sequence[Tokens], corpus:
     for clip in empty[:10]:
         log.warning("%s", clip.problem(f"no hands were found in '{clip.id}'."))
     if empty:
-        log.warning(
-            "%d clips without hands are kept, but teach nothing. Give them a 'box' or remove them.",
-            len(empty),
-        )
+        remedy = "Give them a 'box' or remove them."
+        log.warning("%d clips without hands are kept, but teach nothing. %s", len(empty), remedy)

@@ -86,13 +86,13 @@ def complete_settings(settings: Settings, examples: Sequence[Example]) -> tuple[
         # A frame costs a thousand times what a stored token does, so batches must be small and members few.
         frames = settings.tokenizers[0].frame_budget
         rules |= {"training.members": 1, "training.batch_steps": frames // settings.translator.shorten + 1}
-    settings = with_defaults(
-        settings, rules | (STRONG_REGULARIZATION if len(vocabulary) > LARGE_VOCABULARY else {})
-    )
+    if len(vocabulary) > LARGE_VOCABULARY:
+        rules |= STRONG_REGULARIZATION
     if not settings.tokenizers[0].mirror:
-        settings = with_defaults(settings, {"augment.mirror": 0})
+        rules["augment.mirror"] = 0
     if not framed:
-        settings = with_defaults(settings, {"augment.speed": 0})
+        rules["augment.speed"] = 0
+    settings = with_defaults(settings, rules)
     if settings.translator.ctc_weight and can_spell:
         spelling = SPELLING if vocabulary.unit == "char" else {}
         settings = with_defaults(settings, {"search.ctc_weight": 0.5, **spelling})

@@ -35,9 +35,8 @@ def with_base_settings(user_settings: Settings, base: Pipeline) -> Settings:
         raise SigntokError(
             f"With --from, the first model decides {', '.join(fixed)}. Leave that out, or train anew."
         )
-    return with_defaults(
-        user_settings, {name: old[name] for name in ("tokenizer", "text", "translator", "augment")}
-    )
+    inherited = {name: old[name] for name in ("tokenizer", "text", "translator", "augment")}
+    return with_defaults(user_settings, inherited)
 
 
 class FineTuningTask(TranslationTask):

@@ -53,8 +53,7 @@ def ctc_loss(scores: Tensor, input_lengths: Tensor, targets: Tensor, lengths: Te
     )
     # What torch gives as this gradient is already the one for the scores before the softmax.
     (own,) = torch.autograd.grad(losses.sum(), chosen)
-    gradient *= (length_mask(input_lengths, scores.shape[1]) & (losses != 0)[:, None])[..., None].to(
-        gradient.dtype
-    )
+    counts = length_mask(input_lengths, scores.shape[1]) & (losses != 0)[:, None]  # (clips, time)
+    gradient *= counts[..., None].to(gradient.dtype)
     gradient.index_copy_(2, used, own.to(gradient.dtype))
     return _WithGradient.apply(scores, losses.detach().sum(), gradient)

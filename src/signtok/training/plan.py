@@ -45,9 +45,8 @@ def make_plan(task: SequenceTask) -> Plan:
         members = at_once * int(np.clip(runs + 0.2, 1, MAX_MEMBERS // at_once))
     rounds = math.ceil(members / workers_for(members, task.device))
     seconds = max(deadline - time.monotonic(), MIN_SHARE * allowed) / rounds
-    return Plan(
-        members, Budget(settings.epochs if has_length else MAX_RUN_LENGTH * useful, settings.steps, seconds)
-    )
+    epochs = settings.epochs if has_length else MAX_RUN_LENGTH * useful
+    return Plan(members, Budget(epochs, settings.steps, seconds))
 
 
 def _seconds_a_step(task: SequenceTask, batches: list[np.ndarray]) -> float:

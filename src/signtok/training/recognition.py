@@ -43,17 +43,11 @@ class RecognitionTask(SequenceTask):
             own = own.model_copy(update={"augment": user_settings.augment})
         # CTC cannot guess a gloss from its neighbours, so none may be erased.
         gentle = {name: value for name, value in SPELLING.items() if name.startswith("augment.")}
-        own = with_defaults(
-            own, gentle | {"translator.conv_blocks": 4, "tokenizer.mirror": data.tokenizer.settings.mirror}
-        )
+        mirror = data.tokenizer.settings.mirror
+        own = with_defaults(own, gentle | {"translator.conv_blocks": 4, "tokenizer.mirror": mirror})
         settings, vocabulary = complete_settings(own, [Example(one.tokens, one.gloss) for one in data.train])
-        return cls(
-            data,
-            InputFormat.of(data.train[0].tokens.spans, None, settings),
-            vocabulary,
-            settings,
-            user_settings,
-        )
+        source = InputFormat.of(data.train[0].tokens.spans, None, settings)
+        return cls(data, source, vocabulary, settings, user_settings)
 
     def target_of(self, example: Example) -> str:
         return example.gloss
@@ -65,9 +59,8 @@ class RecognitionTask(SequenceTask):
         training, spent = self.training, time.monotonic() - self.data.ready_at
         useful = useful_epochs(len(self.batches(np.random.default_rng(0))), framed=True)
         seconds = training.minutes and 60 * training.minutes * TIME_SHARE - spent
-        return Plan(
-            1, Budget(training.epochs or (None if training.steps else useful), training.steps, seconds)
-        )
+        epochs = training.epochs or (None if training.steps else useful)
+        return Plan(1, Budget(epochs, training.steps, seconds))
 
     def describe(self, plan: Plan) -> str:
         return f"Training a recognizer of {len(self.vocabulary.units)} glosses"
@@ -92,9 +85,8 @@ class RecognitionTask(SequenceTask):
     ) -> Tensor:
         clips, sentences, lengths = self.collate(batch, rng, network.ctc.weight.device)
         memory, blank = network(clips), self.vocabulary.special.pad
-        return ctc_loss(
-            network.ctc(memory.states), memory.lengths, sentences[:, 1:], lengths, blank
-        ) / self.weight(batch)
+        loss = ctc_loss(network.ctc(memory.states), memory.lengths, sentences[:, 1:], lengths, blank)
+        return loss / self.weight(batch)
 
     def validate(self, network: Recognizer) -> dict[str, float]:
         clips = self.curve_clips
@@ -107,18 +99,13 @@ class RecognitionTask(SequenceTask):
         with context.main_process_first():
             if context.is_main_process:
                 networks[0].save(path)
-        glosses = Glosses(
-            data.tokenizer.settings, self.device.type, {**data.tokenizer.files, "recognizer": path}
-        )
-        train, dev = (
-            [replace(one, tokens=glosses.read(one.tokens)) for one in part]
-            for part in (data.train, data.all_dev)
-        )
+        files = {**data.tokenizer.files, "recognizer": path}
+        glosses = Glosses(data.tokenizer.settings, self.device.type, files)
+        train = [replace(one, tokens=glosses.read(one.tokens)) for one in data.train]
+        dev = [replace(one, tokens=glosses.read(one.tokens)) for one in data.all_dev]
         data = replace(data, train=train, all_dev=dev, tokenizer=glosses)
         if data.dev:
-            read, expected = (
-                [" ".join(one.tokens.values) for one in data.dev],
-                [one.gloss for one in data.dev],
-            )
+            read = [" ".join(one.tokens.values) for one in data.dev]
+            expected = [one.gloss for one in data.dev]
             data = replace(data, recognizer_scores={"gloss_wer": quick_score("gloss_wer", read, expected)})
         return TranslationTask.of(data, self.user_settings)

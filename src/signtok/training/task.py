@@ -90,9 +90,8 @@ class SequenceTask(Task):
         return example.text
 
     def _parts(self, index: int) -> Parts:
-        return (
-            self._symbols[index] if self.source.symbols else self.source.parts(self.data.train[index].tokens)
-        )
+        tokens = self.data.train[index].tokens
+        return self._symbols[index] if self.source.symbols else self.source.parts(tokens)
 
     @cached_property
     def _symbols(self) -> list[Parts]:

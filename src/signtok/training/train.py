@@ -31,9 +31,8 @@ def train_model(
 ) -> dict[str, Any]:
     """Returns the dev scores and `resumed_from_step`. With `base`, that model is fine-tuned."""
     named = [path for one in settings.tokenizers for path in one.paths]
-    workspace = Workspace(
-        out, overwrite, FILES, [config, *corpus_files(corpus, []), *named, *(base.files if base else [])]
-    )
+    inputs = [config, *corpus_files(corpus, []), *named, *(base.files if base else [])]
+    workspace = Workspace(out, overwrite, FILES, inputs)
     prepare = partial(_first_task, corpus, with_base_settings(settings, base) if base else settings, base)
     if workspace.holds_format_1():
         with suppress(OtherRun):

@@ -53,10 +53,10 @@ class TranslationTask(SequenceTask):
         return cls(data, InputFormat.of(spans, symbols, settings), vocabulary, settings, user_settings)
 
     def identity(self) -> tuple[str, str]:
-        data, base, pictures = self.data, self.base, self.source.pictures
-        starts = (
-            [located(base.folder, WEIGHTS)] if base else [data.tokenizer.find_weights()] if pictures else []
-        )
+        data, base = self.data, self.base
+        starts = [located(base.folder, WEIGHTS)] if base else []
+        if self.source.pictures and not base:
+            starts = [data.tokenizer.find_weights()]
         settings = format_1.as_planned(without_paths(self.settings))
         identity = digest(data.sample_fingerprint(), settings, base and format_1.base_as_planned(base))
         return identity, digest(data.content(), list(map(file_digest, starts)))
@@ -98,9 +98,8 @@ class TranslationTask(SequenceTask):
         inputs, targets = sentences[:, :-1], sentences[:, 1:]
         if noise.enabled:
             masked = torch.from_numpy(rng.random(inputs.shape) < noise.unit_mask).to(inputs.device)
-            inputs = inputs.masked_fill(
-                masked & ~torch.isin(inputs, inputs.new_tensor(special)), special.unknown
-            )
+            is_special = torch.isin(inputs, inputs.new_tensor(special))
+            inputs = inputs.masked_fill(masked & ~is_special, special.unknown)
         memory, mask = network.encoder(clips), targets != special.pad
         loss = unit_loss(network.decoder(memory, inputs, mask), targets[mask], self.training.label_smoothing)
         if network.ctc is not None:
@@ -115,7 +114,7 @@ class TranslationTask(SequenceTask):
         search = self.settings.search
         greedy = SearchSettings(beam=1, ctc_weight=search.ctc_weight, max_units=search.max_units)
         ensemble = Ensemble([network], self.source, self.training.label_smoothing)
-        texts = [best.text for best in ensemble.translate([example.tokens for example in sample], greedy)]
+        texts = ensemble.translate([example.tokens for example in sample], greedy)
         return {f"dev_{self.metric}": quick_score(self.metric, texts, [example.text for example in sample])}
 
     def save(
@@ -126,23 +125,19 @@ class TranslationTask(SequenceTask):
         if ngrams and base and base.ensemble.ngrams:
             ngrams = ngrams.joined(base.ensemble.ngrams)
         ensemble = Ensemble(networks, self.source, self.training.label_smoothing, ngrams)
-        ensemble = with_ood_detector(
-            ensemble, data.train, data.dev, base.ensemble.ood_detector if base else None
-        )
+        known = base.ensemble.ood_detector if base else None
+        ensemble = with_ood_detector(ensemble, data.train, data.dev, known)
         calibration, scores = base.config.calibration if base else Calibration(), dict[str, Any](count=0)
         if data.dev:
             log.info("Choosing the search settings on dev")
             deadline = data.ready_at + 60 * (self.training.minutes or math.inf)
             tuned = tune_search(ensemble, data.dev, self.user_settings.search, search, self.metric, deadline)
             search, calibration = tuned.settings, calibrate(ensemble, data.dev, tuned, calibration)
-            scores = score_texts(tuned.texts, [example.text for example in data.dev]).to_json()
-        scores |= data.recognizer_scores | {
-            "split": "dev",
-            "seen_in_training": len(data.all_dev) - len(data.dev),
-        }
-        save_folder(
-            folder, self._config(ensemble, search, calibration, scores), data.tokenizer, ensemble, data.seen
-        )
+            scores = score_texts(tuned.texts, [example.text for example in data.dev])
+        scores |= data.recognizer_scores
+        scores |= {"split": "dev", "seen_in_training": len(data.all_dev) - len(data.dev)}
+        config = self._config(ensemble, search, calibration, scores)
+        save_folder(folder, config, data.tokenizer, ensemble, data.seen)
         return scores
 
     @cached_property
@@ -154,14 +149,13 @@ class TranslationTask(SequenceTask):
     ) -> ModelConfig:
         data, base = self.data, self.base
         training = self.training.model_copy(update={"members": len(ensemble.members)})
+        lengths = [len(one.tokens) for one in data.train]
         seconds = [one.tokens.seconds or 0 for one in data.train]
         return ModelConfig(
             settings=without_paths(self.settings).model_copy(update={"training": training, "search": search}),
             fingerprint=data.tokenizer.fingerprint,
             spans=self.source.spans,
-            longest_clip=max(
-                base.config.longest_clip if base else 0, *(len(one.tokens) for one in data.train)
-            ),
+            longest_clip=max(base.config.longest_clip if base else 0, *lengths),
             longest_seconds=max((base and base.config.longest_seconds) or 0, *seconds) or None,
             sentence_seconds=max(base.sentence_seconds if base else 0, longest_sentence(seconds)) or None,
             blind_guess=blind_guess([example.text for example in data.train]),

@@ -40,12 +40,8 @@ def tune_search(
     references = [example.text for example in dev]
     seen = [example.tokens for example in dev if example.tokens.has_signer]
     sign = 1 if metric == "bleu4" else -1
-    rankings = list(
-        itertools.product(
-            choices("consensus", (True, False) if metric == "bleu4" else (False,)),
-            choices("length_penalty", LENGTH_PENALTIES),
-        )
-    )
+    by_consensus = choices("consensus", (True, False) if metric == "bleu4" else (False,))
+    rankings = list(itertools.product(by_consensus, choices("length_penalty", LENGTH_PENALTIES)))
     # Each trial changes one setting of the best so far.
     trials: list[dict[str, float]] = [{}]
     for name, values in SEARCHES.items():
@@ -60,7 +56,7 @@ def tune_search(
         found = ensemble.search(seen, settings)
         for consensus, penalty in rankings:
             settings = settings.model_copy(update={"consensus": consensus, "length_penalty": penalty})
-            chosen = (ensemble.choose(nbest.hypotheses, settings).text for nbest in found)
+            chosen = (ensemble.choose(nbest.hypotheses, settings) for nbest in found)
             texts = [next(chosen) if example.tokens.has_signer else "" for example in dev]
             if (score := sign * quick_score(metric, texts, references)) > best_score:
                 best, best_score = Tuned(settings, texts, found), score

@@ -114,8 +114,6 @@ def _points(points: np.ndarray) -> list[list[int] | None] | None:
     """points: (count, 4). None stands for a point, or a whole part, that was not seen."""
     seen = points[:, 3] > FOUND
     places = points[:, :2].round().astype(int).tolist()
-    return (
-        [place if is_seen else None for place, is_seen in zip(places, seen, strict=True)]
-        if seen.any()
-        else None
-    )
+    if not seen.any():
+        return None
+    return [place if is_seen else None for place, is_seen in zip(places, seen, strict=True)]

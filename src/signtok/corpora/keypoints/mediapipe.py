@@ -76,9 +76,8 @@ def find_columns(sample: np.ndarray, channels: int | None, layout: Layout, path:
 
 @cache
 def _possible(width: int, channels: int | None, layout: Layout) -> list[Arrangement]:
-    orders = (
-        [layout.order] if layout.order else [one for parts in USUAL for one in itertools.permutations(parts)]
-    )
+    usual = [one for parts in USUAL for one in itertools.permutations(parts)]
+    orders = [layout.order] if layout.order else usual
     return [one for order in orders for one in _arrangements(order, width, channels, layout)]
 
 

@@ -55,9 +55,8 @@ def read_npy_folder(folder: Path, layout: Layout) -> Source:
             )
         return np.array(array)
 
-    return _source(
-        lambda numbers: np.stack(list(map(frame, numbers))), (max(names) + 1, *shape), layout, folder
-    )
+    whole = max(names) + 1, *shape
+    return _source(lambda numbers: np.stack(list(map(frame, numbers))), whole, layout, folder)
 
 
 def is_frame(shape: tuple[int, ...]) -> bool:

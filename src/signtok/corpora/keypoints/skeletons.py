@@ -66,9 +66,8 @@ def _stored(store: Store, key: str, path: Path, layout: str | None) -> StoredArr
         return stored
     try:
         source = _open(path, parsed := Layout.parse(layout))
-        return store.put(
-            "unpacked", key, _records(source, parsed), {"frames": source.frames, "fps": source.fps}
-        )
+        facts = {"frames": source.frames, "fps": source.fps}
+        return store.put("unpacked", key, _records(source, parsed), facts)
     except SigntokError as error:
         return str(error)
 
