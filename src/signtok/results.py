@@ -8,9 +8,7 @@ class Result(dict[str, Any]):
 
         def __getattr__(self, name: str) -> Any:
             if name not in self:
-                raise AttributeError(
-                    f"This {type(self).__name__} has no '{name}'. It has: {', '.join(self)}."
-                )
+                raise AttributeError(f"{type(self).__name__} has no '{name}'. It has: {', '.join(self)}.")
             return self[name]
 
 

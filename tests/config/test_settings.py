@@ -24,7 +24,6 @@ def test_assignments_win_over_the_file_and_the_file_over_the_corpus(tmp_path):
         ("trainig.epochs=3", "Did you mean 'training.epochs'"),
         ("epochs=3", "Did you mean 'training.epochs'"),
         ("tokenizer.regoin=both", "Did you mean 'tokenizer.region'"),
-        ("tokenizer.kind=fuzed", "tokenizer.kind='fuzed'.*'fused'"),
         ("training.epochs=0", "greater than 0"),
         ("training.epochs", "key=value"),
     ],

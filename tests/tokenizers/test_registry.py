@@ -160,6 +160,7 @@ def test_a_kind_that_reads_only_frames_still_knows_an_empty_room(install, drawn_
     ("tokenizer", "message"),
     [
         ({"kind": "keypoint"}, "Did you mean 'keypoints'"),
+        ({"kind": "fuzed"}, "Did you mean 'fused'"),
         ({"kind": "glosses", "reads": "fuzed"}, "Did you mean 'fused'"),
         ({"kind": "glosses", "reads": "symbols"}, "cannot read 'symbols'"),
         ({"kind": "fused", "version": 7}, "no version 7"),

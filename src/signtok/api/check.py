@@ -7,11 +7,8 @@ from functools import partial
 from typing import NamedTuple
 
 from signtok.config.settings import TokenizerSettings
-from signtok.core.corpus_source import CorpusLike, CorpusSource
-from signtok.core.errors import SigntokError
+from signtok.core import Box, Clip, CorpusLike, CorpusSource, Problems, SigntokError
 from signtok.core.pose import FOUND
-from signtok.core.problems import Problems
-from signtok.core.records import Box, Clip
 from signtok.core.signers import several_signers
 from signtok.core.stamps import cached_folder_stamps
 from signtok.core.tokens import Spans, check_widths

@@ -1,6 +1,6 @@
 """Hand-shape networks: train, refine and evaluate."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -8,15 +8,13 @@ from typing import Any, Literal
 from signtok.backbones.handshape_folder import FILES
 from signtok.config.reading import minutes_setting, read_into
 from signtok.config.settings import HandshapeSettings
-from signtok.core.corpus_source import CorpusLike, CorpusSource
-from signtok.core.errors import SigntokError
+from signtok.core import CorpusLike, CorpusSource, SigntokError
 from signtok.corpora.inputs import expanded
 from signtok.handshape.evaluate import evaluate_handshapes
 from signtok.handshape.refine import first_round
 from signtok.handshape.train import images_task
 from signtok.results import HandshapeEvaluation, HandshapeTrainResult, RefineResult
 from signtok.trainer.run import run_training
-from signtok.trainer.task import Task
 from signtok.trainer.workspace import Workspace
 
 Sets = str | Path | Iterable[str | Path]
@@ -40,8 +38,10 @@ def handshape_train(
     if not (paths := _paths(sets)):
         raise SigntokError("There is nothing to train on. Name at least one set of images.")
     target = None if adapt_to is None else CorpusSource.of(adapt_to)
-    prepare = partial(images_task, paths, _paths(also), target)
-    return HandshapeTrainResult(_run(prepare, Path(out), minutes, config, settings, overwrite))
+    user_settings = read_into(HandshapeSettings, config, settings, minutes_setting(minutes))
+    prepare = partial(images_task, paths, _paths(also), target, user_settings)
+    workspace = Workspace(Path(out), overwrite, FILES, [config, user_settings.weights])
+    return HandshapeTrainResult(run_training(workspace, user_settings.training.device, prepare))
 
 
 def handshape_refine(
@@ -56,8 +56,10 @@ def handshape_refine(
     overwrite: bool = False,
 ) -> RefineResult:
     """Train on videos whose `column` lists their shapes in order: one for each word, or for each letter."""
-    prepare = partial(first_round, CorpusSource.of(corpus), column.lower(), unit)
-    return RefineResult(_run(prepare, Path(out), minutes, config, settings, overwrite))
+    user_settings = read_into(HandshapeSettings, config, settings, minutes_setting(minutes))
+    prepare = partial(first_round, CorpusSource.of(corpus), column.lower(), unit, user_settings)
+    workspace = Workspace(Path(out), overwrite, FILES, [config, user_settings.weights])
+    return RefineResult(run_training(workspace, user_settings.training.device, prepare))
 
 
 def handshape_evaluate(
@@ -78,16 +80,3 @@ def handshape_evaluate(
 
 def _paths(sets: Sets) -> list[Path]:
     return [Path(one) for one in expanded(sets)]
-
-
-def _run(
-    prepare: Callable[[HandshapeSettings], Task],
-    out: Path,
-    minutes: float | None,
-    config: str | Path | None,
-    settings: Mapping[str, Any] | None,
-    overwrite: bool,
-) -> dict[str, Any]:
-    user_settings = read_into(HandshapeSettings, config, settings, minutes_setting(minutes))
-    workspace = Workspace(out, overwrite, FILES, [config, user_settings.weights])
-    return run_training(workspace, user_settings.training.device, partial(prepare, user_settings))

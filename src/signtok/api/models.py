@@ -5,10 +5,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from signtok.config.reading import minutes_setting, read_settings
-from signtok.core.corpus_source import CorpusLike
-from signtok.core.errors import SigntokError
-from signtok.core.messages import log
-from signtok.core.records import Clip
+from signtok.core import Clip, CorpusLike, SigntokError, log
 from signtok.core.stamps import cached_folder_stamps
 from signtok.core.translation import Translation
 from signtok.corpora.header import tidy

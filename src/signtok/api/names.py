@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from signtok.core.errors import raise_all
-from signtok.core.records import Clip
+from signtok.core import Clip, raise_all
 
 
 def output_names(clips: Sequence[Clip], wishes: Sequence[str], remedy: str) -> list[str]:

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from signtok.core.corpus_source import CorpusLike, CorpusSource
-from signtok.core.problems import Problems
+from signtok.core import CorpusLike, CorpusSource, Problems
 from signtok.corpora import read_corpus, read_hypotheses, select_split
 from signtok.corpora.corpus import validate_corpus
 from signtok.corpora.seen import copied_from_training, require_unseen

@@ -9,9 +9,7 @@ import numpy as np
 from signtok.api.names import output_names
 from signtok.config.reading import read_settings
 from signtok.config.settings import Settings
-from signtok.core.corpus_source import CorpusLike
-from signtok.core.outputs import atomic_write, check_outputs
-from signtok.core.records import Clip
+from signtok.core import Clip, CorpusLike, atomic_write, check_outputs
 from signtok.core.tokens import Tokens
 from signtok.corpora import corpus_files, read_corpus
 from signtok.corpora.inputs import InputLike, InputOptions, clip_of, clip_template

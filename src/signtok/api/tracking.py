@@ -11,9 +11,7 @@ import numpy as np
 from signtok.api.names import input_names
 from signtok.config.reading import read_settings
 from signtok.config.settings import TokenizerSettings
-from signtok.core.errors import SigntokError
-from signtok.core.outputs import check_outputs
-from signtok.core.records import Box, Clip
+from signtok.core import Box, Clip, SigntokError, check_outputs
 from signtok.core.signers import warn_of_signers
 from signtok.corpora.inputs import InputOptions, clip_of, clip_template, expanded
 from signtok.media import VideoInfo, probe

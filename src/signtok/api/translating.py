@@ -6,11 +6,8 @@ from typing import TextIO, Unpack, get_args
 
 from signtok.api.models import Model
 from signtok.api.names import input_names
-from signtok.core.errors import SigntokError, suggest
+from signtok.core import Clip, SigntokError, atomic_write, check_outputs, progress, suggest
 from signtok.core.files import PICTURES
-from signtok.core.messages import progress
-from signtok.core.outputs import atomic_write, check_outputs
-from signtok.core.records import Clip
 from signtok.core.stamps import cached_folder_stamps
 from signtok.core.translation import Translation
 from signtok.corpora.disk import SIGNING

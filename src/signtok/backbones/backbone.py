@@ -11,9 +11,8 @@ from torch import Tensor, nn
 
 from signtok.backbones.hand_network import HandNetwork
 from signtok.backbones.inflated import I3D, InflatedResNet
-from signtok.core.errors import SigntokError, suggest
-from signtok.core.files import digest, file_digest
-from signtok.core.messages import log
+from signtok.core import SigntokError, digest, file_digest, log, suggest
+from signtok.core.errors import DAMAGE
 from signtok.core.process import environment_variable
 from signtok.runtime.devices import seeded
 from signtok.runtime.tensors import save_weights
@@ -157,15 +156,7 @@ def _read_tensors(path: Path) -> dict[str, Tensor]:
         if path.suffix == ".safetensors":
             return load_file(path)
         return dict(torch.load(path, "cpu", weights_only=True))  # Runs none of a pickle's code.
-    except (
-        SafetensorError,
-        pickle.UnpicklingError,
-        RuntimeError,
-        EOFError,
-        LookupError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except (*DAMAGE, SafetensorError, pickle.UnpicklingError, EOFError) as error:
         raise SigntokError(
             f"{path} is damaged, or holds more than weights. Supply a state dict, as .safetensors or .pt."
         ) from error

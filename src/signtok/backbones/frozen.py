@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from signtok.core.files import check_unchanged, file_digest
+from signtok.core import file_digest
+from signtok.core.files import check_unchanged
 from signtok.runtime.compiled import compile_once, load_openvino
 from signtok.store import Store
 
@@ -85,17 +86,12 @@ def _convert(network: FrozenNetwork) -> Any:
 
     openvino, shape = load_openvino(), [32 if network.in_time else CPU_BATCH, network.size, network.size, 3]
     free = {"pictures": {0: torch.export.Dim.AUTO}} if network.in_time else None
-    with (
-        _exporting,
-        warnings.catch_warnings(action="ignore"),
-        without_autocast(),
-        torch.inference_mode(False),
-    ):
+    quietly = warnings.catch_warnings(action="ignore")
+    with _exporting, quietly, without_autocast(), torch.inference_mode(False):
         example = torch.zeros(shape, dtype=torch.uint8)
         program = torch.export.export(network.module(), (example,), dynamic_shapes=free)
-        return openvino.convert_model(
-            program, input=[([-1, *shape[1:]] if network.in_time else shape, openvino.Type.u8)]
-        )
+        accepted = [-1, *shape[1:]] if network.in_time else shape
+        return openvino.convert_model(program, input=[(accepted, openvino.Type.u8)])
 
 
 @cache

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 
 # Each block's input, then the channels of b0, b1a, b1b, b2a, b2b and b3b. Names are the checkpoint's.
 MIXED = {

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from signtok.cli import check, commands, grid, handshapes  # noqa: F401 (each adds its commands to the app)
 from signtok.cli.options import app
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 from signtok.core.process import claim_process, thread_variables
 
 

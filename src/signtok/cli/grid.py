@@ -8,7 +8,7 @@ from cyclopts import Parameter
 import signtok
 from signtok.cli import options, show
 from signtok.cli.options import app
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 
 
 @app.command

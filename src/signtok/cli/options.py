@@ -6,9 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
-from signtok.core import score_names
-from signtok.core.corpus_source import CorpusSource
-from signtok.core.errors import SigntokError
+from signtok.core import CorpusSource, SigntokError, score_names
 
 app = App(
     name="signtok",

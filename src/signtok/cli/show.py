@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from signtok.core.outputs import write_json
+from signtok.core import write_json
 from signtok.core.score_names import SCORE_NAMES
 from signtok.core.translation import UNSURE_MARK, Translation
 

@@ -8,8 +8,7 @@ import yaml
 from pydantic import ValidationError
 
 from signtok.config.settings import HandshapeSettings, Section, Settings, TokenizerSettings
-from signtok.core import limits
-from signtok.core.errors import SigntokError, raise_all, suggest
+from signtok.core import SigntokError, limits, raise_all, suggest
 from signtok.core.text_files import read_text
 
 Tree = dict[str, Any]
@@ -18,55 +17,7 @@ Part = TypeVar("Part", bound=Section)
 
 SETTINGS_BYTES = 1_000_000
 MAX_VALUES = 100_000
-PRESETS: dict[str, Tree] = {
-    # Camgoz et al. 2018, "Neural Sign Language Translation".
-    "camgoz": {
-        "text": {"unit": "word"},
-        "translator": {
-            "kind": "luong",
-            "cell": "gru",
-            "width": 1000,
-            "encoder_layers": 4,
-            "decoder_layers": 4,
-            "bidirectional": False,
-            "residual": True,
-            "input_feeding": True,
-            "reverse_source": True,
-            "dropout": 0.2,
-            "feature_dropout": 0.2,
-            "tie_output": False,
-            "init": "glorot",
-            "shorten": 1,
-            "conv_blocks": 0,
-            "ctc_weight": 0,
-        },
-        "augment": {"enabled": False},
-        "training": {
-            "steps": 150_000,
-            "members": 1,
-            "seed": 285,
-            "optimizer": "adam",
-            "learning_rate": 1e-5,
-            "backbone_rate": 1,
-            "schedule": "constant",
-            "weight_decay": 0,
-            "clip_norm": 5,
-            "batch_clips": 1,
-            "loss_per": "clip",
-            "label_smoothing": 0,
-            "average": 0,
-        },
-        "search": {"beam": 3, "length_penalty": 0, "ngram_weight": 0, "consensus": False, "max_units": 40},
-    },
-    # The hand-shape baseline of Orbay & Akarun 2020.
-    "paper": {
-        "backbone": "inception_v3",
-        "colour": False,
-        "geometry": 0,
-        "mirror": 0,
-        "training": {"label_smoothing": 0, "weight_decay": 0},
-    },
-}
+PRESETS = Path(__file__).with_name("presets.yaml")
 
 
 def merge(*trees: Mapping[str, Any]) -> Tree:
@@ -93,7 +44,7 @@ def read_into(root: type[Root], config: str | Path | None, *overrides: Mapping[s
     validated(root, from_file, f"{config}: ")
     tree = merge(from_file, *(override or {} for override in overrides))
     preset = validated(root, tree).preset
-    base = merge(PRESETS[preset]) if preset else {}
+    base = read_yaml(PRESETS)[preset] if preset else {}
     if {"epochs", "minutes"} & tree.get("training", {}).keys():
         base.get("training", {}).pop("steps", None)
     return validated(root, merge(base, tree))

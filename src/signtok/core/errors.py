@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 MAX_SHOWN_PROBLEMS = 20
+# What loading a damaged file can raise.
+DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RuntimeError)
 
 
 class SigntokError(Exception):

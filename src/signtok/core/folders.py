@@ -6,11 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from signtok.core.errors import SigntokError
+from signtok.core.errors import DAMAGE, SigntokError
 from signtok.core.outputs import INCOMING, located
 
 SEEN = "seen.json"  # What the training saw.
-DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError)
 
 
 def files_in(folder: Path, patterns: Sequence[str]) -> list[Path]:
@@ -35,7 +34,7 @@ def opened_config(
             raise SigntokError(
                 f"{file} is no plain file of that folder. Put a copy of the file in its place."
             )
-    damage = DAMAGE + faults
+    damage: tuple[type[Exception], ...] = (OSError, *DAMAGE, *faults)
     try:
         fields = json.loads(path.read_bytes())
         if fields["format"] > newest:

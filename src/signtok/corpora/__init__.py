@@ -1,6 +1,6 @@
 """Readers: every corpus becomes a list of `Clip`, and every pose source a `Pose`."""
 
-from signtok.core.corpus_source import CorpusSource
+from signtok.core import CorpusSource
 from signtok.corpora.corpus import corpus_files, read_corpus
 from signtok.corpora.holdout import assign_splits
 from signtok.corpora.hypotheses import read_hypotheses

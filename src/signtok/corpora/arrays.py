@@ -4,8 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError, limits
 
 HRNET_POINTS = 133
 

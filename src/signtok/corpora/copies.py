@@ -8,8 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from signtok.core.files import digest
-from signtok.core.records import Box, Clip
+from signtok.core import Box, Clip, digest
 from signtok.core.stamps import file_stamps
 from signtok.corpora.disk import video_info
 from signtok.store import Store

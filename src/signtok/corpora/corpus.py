@@ -6,10 +6,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from signtok.core.corpus_source import CorpusLike, CorpusSource
-from signtok.core.errors import SigntokError
-from signtok.core.problems import Problem, Problems, some_of
-from signtok.core.records import Clip
+from signtok.core import Clip, CorpusLike, CorpusSource, Problems, SigntokError
+from signtok.core.problems import Problem, some_of
 from signtok.core.text_files import noting_guesses
 from signtok.core.timing import check_order
 from signtok.core.translation import UNSURE_MARK, without_marks

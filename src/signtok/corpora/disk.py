@@ -8,9 +8,8 @@ from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from signtok.core.errors import SigntokError
+from signtok.core import Clip, SigntokError
 from signtok.core.files import PICTURES
-from signtok.core.records import Clip
 from signtok.corpora.arrays import is_hrnet, shape_of
 from signtok.corpora.keypoints.npy import is_frame
 from signtok.subtitles.read import SUBTITLES

@@ -6,10 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from signtok.core.corpus_source import CorpusSource
-from signtok.core.errors import SigntokError
-from signtok.core.problems import Problems
-from signtok.core.records import Clip
+from signtok.core import Clip, CorpusSource, Problems, SigntokError
 from signtok.corpora.disk import CORPUS_TABLES, SIGNING, walk
 from signtok.corpora.json_records import JSON
 from signtok.corpora.pickles import pickled_clips, read_entries, with_array

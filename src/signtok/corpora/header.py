@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 
 
 def tidy(text: str) -> str:

@@ -4,9 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from signtok.core.files import digest
-from signtok.core.messages import log
-from signtok.core.records import Clip
+from signtok.core import Clip, digest, log
 from signtok.corpora.copies import find_copies
 
 HELD_OUT, MAX_HELD_OUT = 0.1, 1000  # Each of dev and test: a share of the clips, and a number.

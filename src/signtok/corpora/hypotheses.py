@@ -4,9 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError, raise_all
-from signtok.core.records import Clip
+from signtok.core import Clip, SigntokError, limits, raise_all
 from signtok.core.text_files import noting_guesses
 from signtok.corpora.delimited import first_cells
 from signtok.corpora.header import Columns, column_name, tidy

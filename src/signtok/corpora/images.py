@@ -8,10 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from signtok.core.errors import SigntokError, raise_all
-from signtok.core.files import PICTURES, file_digest
-from signtok.core.messages import log
-from signtok.core.problems import Problems
+from signtok.core import Problems, SigntokError, file_digest, log, raise_all
+from signtok.core.files import PICTURES
 from signtok.core.text_files import noting_guesses, read_text
 from signtok.corpora.copies import DIGITS
 from signtok.corpora.disk import CORPUS_TABLES, locate, walk

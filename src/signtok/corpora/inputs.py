@@ -11,9 +11,8 @@ from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
-from signtok.core.errors import SigntokError
+from signtok.core import Box, Clip, SigntokError
 from signtok.core.limits import MAX_CLIP_SECONDS
-from signtok.core.records import Box, Clip
 from signtok.core.timing import check_order, checked_rate, parse_time
 from signtok.corpora.disk import kind_of
 from signtok.corpora.keypoints.layout import Layout

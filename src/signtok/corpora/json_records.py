@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError, limits
 from signtok.core.text_files import read_text
 
 JSON = (".json", ".jsonl", ".ndjson")

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from signtok.core.problems import Problems
-from signtok.core.records import Clip
+from signtok.core import Clip, Problems
 from signtok.corpora.copies import find_copies
 
 SHARED_SECONDS = 0.5  # Neighbouring cues often overlap by less.

@@ -7,10 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
-from signtok.core.files import digest
-from signtok.core.records import Clip
+from signtok.core import Clip, SigntokError, digest, limits
 from signtok.corpora.arrays import is_hrnet
 from signtok.corpora.signing import ClipRef, make_clip
 from signtok.corpora.splits import split_in_name

@@ -6,10 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
+from signtok.core import Clip, SigntokError, limits
 from signtok.core.pose import FACE_POINTS, Pose
-from signtok.core.records import Clip
 from signtok.core.timing import check_length, check_range
 from signtok.corpora.keypoints.people import follow_signer
 from signtok.corpora.keypoints.skeletons import read_skeletons, stored_skeletons

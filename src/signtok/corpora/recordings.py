@@ -5,10 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from signtok.core.corpus_source import CorpusSource
-from signtok.core.errors import SigntokError
-from signtok.core.messages import log
-from signtok.core.problems import Problems
+from signtok.core import CorpusSource, Problems, SigntokError, log
 from signtok.corpora.disk import KINDS, locate, walk
 from signtok.corpora.signing import FileIndex, single_match
 from signtok.subtitles.cameras import cameras_of, has_several_signers, shows_another

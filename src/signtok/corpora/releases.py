@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from signtok.core.errors import SigntokError
-from signtok.core.problems import Problems
+from signtok.core import Problems, SigntokError
 from signtok.core.timing import parse_range
 from signtok.corpora.header import Columns
 from signtok.corpora.pickles import read_entries
@@ -24,9 +23,7 @@ class Release:
 
     def tables(self, files: Sequence[Path]) -> list[Path]:
         """Of several copies of one table, the first."""
-        named = {
-            file.name: file for file in reversed(files) if re.fullmatch(self.table_name, file.name, re.I)
-        }
+        named = {one.name: one for one in reversed(files) if re.fullmatch(self.table_name, one.name, re.I)}
         return sorted(named.values(), key=split_order)
 
     def root(self, table: Path) -> Path:

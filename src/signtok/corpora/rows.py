@@ -6,11 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from signtok.core.corpus_source import CorpusSource
-from signtok.core.errors import SigntokError, suggest
-from signtok.core.files import digest
-from signtok.core.problems import Problems
-from signtok.core.records import Box, Clip
+from signtok.core import Box, Clip, CorpusSource, Problems, SigntokError, digest, suggest
 from signtok.core.timing import parse_range
 from signtok.corpora.disk import KINDS, SIGNING, kind_of, locate
 from signtok.corpora.header import Columns, require_columns, tidy

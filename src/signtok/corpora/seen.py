@@ -7,11 +7,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from signtok.core.errors import SigntokError
+from signtok.core import Clip, SigntokError, atomic_write, log
 from signtok.core.folders import SEEN
-from signtok.core.messages import log
-from signtok.core.outputs import atomic_write, located
-from signtok.core.records import Clip
+from signtok.core.outputs import located
 from signtok.corpora.copies import Footage, FootageIndex, find_copies
 from signtok.corpora.splits import SPLITS, select_split
 

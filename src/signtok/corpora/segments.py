@@ -8,10 +8,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from signtok.core.corpus_source import CorpusSource
-from signtok.core.errors import SigntokError
-from signtok.core.problems import Problems, some_of
-from signtok.core.records import Clip
+from signtok.core import Clip, CorpusSource, Problems, SigntokError
+from signtok.core.problems import some_of
 from signtok.core.translation import without_marks
 from signtok.corpora.disk import kind_of
 from signtok.corpora.recordings import Recordings

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from signtok.core.errors import SigntokError
-from signtok.core.records import Clip
+from signtok.core import Clip, SigntokError
 from signtok.corpora.disk import KINDS, SIGNING, Kind, walk
 from signtok.corpora.signing import FileIndex, single_match
 

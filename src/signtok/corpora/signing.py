@@ -7,8 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from signtok.core.errors import SigntokError
-from signtok.core.records import Clip
+from signtok.core import Clip, SigntokError
 from signtok.corpora.disk import KINDS, PICKLES, SIGNING, Kind, is_signing, kind_of
 from signtok.corpora.header import tidy
 

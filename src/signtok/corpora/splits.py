@@ -6,8 +6,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from signtok.core.errors import SigntokError
-from signtok.core.records import Clip
+from signtok.core import Clip, SigntokError
 
 SPLITS = ("train", "dev", "test")
 _ALIASES = {"val": "dev", "valid": "dev", "validation": "dev", "training": "train", "testing": "test"}

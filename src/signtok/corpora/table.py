@@ -6,9 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
-from signtok.core.problems import Problems
+from signtok.core import Problems, SigntokError, limits
 from signtok.core.text_files import read_text
 from signtok.corpora.delimited import DELIMITERS, Records, first_cells, split_rows
 from signtok.corpora.header import Columns, column_name
@@ -182,7 +180,6 @@ def _from_header(records: Iterator[tuple[int, list[str]]], columns: Columns) -> 
     best = 0 if columns.are_numbered else max(range(len(top)), key=lambda at: match_count(top[at][1]))
     header = top[best][1]
     blanks = [""] * len(header)
-    rows = (
-        (number, (cells + blanks)[: len(header)]) for number, cells in itertools.chain(top[best:], records)
-    )
+    below = itertools.chain(top[best:], records)
+    rows = ((number, (cells + blanks)[: len(header)]) for number, cells in below)
     return match_count(header), rows

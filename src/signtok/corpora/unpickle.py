@@ -17,8 +17,7 @@ from typing import IO, Any, NoReturn
 
 import numpy as np
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError, limits
 
 MIN_SPILL_BYTES = 2048  # Bytes.
 MAX_LINE_LENGTH = 200
@@ -29,17 +28,8 @@ MAX_COST, MAX_ALLOWANCE = 6_000_000, 300
 BYTES_PER_COST = 20  # Of memory, roughly.
 SHORT_TEXT, CONTENT_COST = 16, 5  # Shorter texts add no allowance, and are interned.
 # What a damaged file raises, in gzip, NumPy or on the stack.
-PARSE_ERRORS = (
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    ArithmeticError,
-    EOFError,
-    struct.error,
-    zlib.error,
-    gzip.BadGzipFile,
-)
+_UNPACKING_ERRORS = (EOFError, struct.error, zlib.error, gzip.BadGzipFile)
+PARSE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, *_UNPACKING_ERRORS)
 
 _STORAGES = {
     **{"Float": "f4", "Double": "f8", "Half": "f2", "Long": "i8", "Int": "i4"},

@@ -10,9 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from signtok.core.errors import SigntokError
-from signtok.core.problems import Problems
-from signtok.core.records import Box, Clip
+from signtok.core import Box, Clip, Problems, SigntokError
 from signtok.core.timing import parse_range
 from signtok.corpora.disk import KINDS, video_info
 from signtok.corpora.rows import timed_name

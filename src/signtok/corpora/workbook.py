@@ -9,8 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError, limits
 
 MAX_EXCEL_ROWS = 2**20
 AS_CSV = "Save the corpus's sheet as CSV."
@@ -45,9 +44,8 @@ def open_sheets(path: Path) -> Iterator[dict[str, Iterator[tuple[int, list[str]]
             with zipfile.ZipFile(file) as archive:
                 _check_unpacked_size(path, archive)
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            sheets = {
-                one.title: _records(path, one) for one in book.worksheets if one.sheet_state == "visible"
-            }
+            visible = (one for one in book.worksheets if one.sheet_state == "visible")
+            sheets = {one.title: _records(path, one) for one in visible}
             if not sheets:
                 raise ValueError("no sheet")
         yield sheets

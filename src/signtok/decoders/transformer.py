@@ -17,9 +17,8 @@ from signtok.text.vocabulary import Vocabulary
 class TransformerDecoder(EmbeddingDecoder):
     def __init__(self, vocabulary: Vocabulary, settings: TranslatorSettings) -> None:
         super().__init__(vocabulary, settings)
-        self.layers: Any = nn.ModuleList(
-            TransformerLayer(settings, True) for _ in range(settings.decoder_layers)
-        )
+        layers = [TransformerLayer(settings, reads_memory=True) for _ in range(settings.decoder_layers)]
+        self.layers: Any = nn.ModuleList(layers)
         self.norm = nn.LayerNorm(settings.width)
 
     def decode(self, memory: Memory, units: Tensor) -> Tensor:

@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 
 from signtok.api.models import load, train
-from signtok.core.errors import SigntokError
-from signtok.core.messages import log
-from signtok.core.outputs import atomic_write
+from signtok.core import SigntokError, atomic_write, log
 from signtok.demo.drawing import FPS, perform
 from signtok.demo.language import Sentence, all_sentences
 from signtok.media import write_video

@@ -9,7 +9,8 @@ from safetensors.torch import load_model
 from torch import Tensor, nn
 
 from signtok.config.settings import TranslatorSettings
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
+from signtok.core.errors import DAMAGE
 from signtok.core.tokens import Span, Tokens
 from signtok.encoders.base import Encoder, Memory
 from signtok.encoders.batch import Batch, InputFormat
@@ -58,6 +59,6 @@ class Recognizer(Encoder):
             with seeded():
                 recognizer = cls(config)
             load_model(recognizer, path)
-        except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
+        except (OSError, *DAMAGE, SafetensorError) as error:
             raise SigntokError(f"{path} is missing, or is no gloss recognizer. Copy it again.") from error
         return recognizer.eval()

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from signtok.config.settings import TranslatorSettings
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 from signtok.encoders.base import Encoder, Memory
 from signtok.encoders.batch import InputFormat
 from signtok.encoders.layers import Dropout, Linear, attention_bias, sinusoids
@@ -80,9 +80,8 @@ class TransformerEncoder(Encoder):
     def __init__(self, source: InputFormat, settings: TranslatorSettings) -> None:
         super().__init__(source, settings)
         self.dropout = Dropout(settings.dropout)
-        self.layers: Any = nn.ModuleList(
-            TransformerLayer(settings, False) for _ in range(settings.encoder_layers)
-        )
+        layers = [TransformerLayer(settings, reads_memory=False) for _ in range(settings.encoder_layers)]
+        self.layers: Any = nn.ModuleList(layers)
         self.norm = nn.LayerNorm(self.width)
 
     def encode(self, states: Tensor, lengths: Tensor) -> Memory:

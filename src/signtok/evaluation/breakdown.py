@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from signtok.core.records import Clip
+from signtok.core import Clip
 from signtok.core.translation import Translation
 from signtok.metrics import shared_words
 from signtok.text.scripts import lacks_spaces

@@ -3,11 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from signtok.core.corpus_source import CorpusLike
-from signtok.core.errors import SigntokError
-from signtok.core.messages import log
-from signtok.core.outputs import check_outputs
-from signtok.core.records import Clip
+from signtok.core import Clip, CorpusLike, SigntokError, check_outputs, log
 from signtok.core.tokens import Tokens
 from signtok.corpora.corpus import corpus_files, read_corpus
 from signtok.corpora.seen import (

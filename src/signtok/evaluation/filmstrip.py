@@ -5,8 +5,8 @@ import itertools
 import cv2
 import numpy as np
 
+from signtok.core import Clip
 from signtok.core.pose import BODY_POINTS
-from signtok.core.records import Clip
 from signtok.corpora.poses import read_pose
 from signtok.media import probe, read_frames
 from signtok.tracking.export import BODY_COLOUR, HAND_COLOURS, HAND_LIMBS, draw_limbs

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from signtok.core.outputs import atomic_write
+from signtok.core import atomic_write
 
 _TEMPLATES = Environment(loader=PackageLoader("signtok", ""), autoescape=True, undefined=StrictUndefined)
 _TEMPLATES.filters["base64"] = lambda data: base64.b64encode(data).decode()

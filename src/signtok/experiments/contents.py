@@ -6,10 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from signtok.core.errors import SigntokError
-from signtok.core.files import digest
-from signtok.core.messages import progress
-from signtok.core.records import Clip
+from signtok.core import Clip, SigntokError, digest, progress
 from signtok.corpora import read_corpus
 from signtok.corpora.images import image_hashes, is_image_set, read_images
 from signtok.parallel.workers import core_count, run_jobs

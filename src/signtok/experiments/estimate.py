@@ -10,8 +10,7 @@ from pathlib import Path
 from signtok.backbones.backbone import native_size
 from signtok.config.reading import read_into, read_settings
 from signtok.config.settings import HandshapeSettings, TokenizerSettings
-from signtok.core.errors import SigntokError
-from signtok.core.records import Clip
+from signtok.core import Clip, SigntokError
 from signtok.corpora.images import read_images
 from signtok.experiments.jobs import Job, StepJob
 from signtok.handshape.defaults import plan_budget

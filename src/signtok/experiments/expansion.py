@@ -7,10 +7,7 @@ from pathlib import Path
 
 from signtok.config.reading import Tree, merge, read_into, read_settings
 from signtok.config.settings import HandshapeSettings, TokenizerSettings
-from signtok.core.corpus_source import CorpusSource
-from signtok.core.errors import SigntokError, raise_all, suggest
-from signtok.core.files import digest
-from signtok.core.records import Clip
+from signtok.core import Clip, CorpusSource, SigntokError, digest, raise_all, suggest
 from signtok.experiments.contents import Contents
 from signtok.experiments.jobs import RowJob, StepJob, folder_name
 from signtok.experiments.recipe import CORPUS, Mode, Recipe, Row, Step, filled, names_in, patched

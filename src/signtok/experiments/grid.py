@@ -8,10 +8,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from signtok.config.reading import merge
-from signtok.core.corpus_source import CorpusLike, CorpusSource
-from signtok.core.errors import SigntokError, suggest
-from signtok.core.messages import log
-from signtok.core.outputs import check_outputs
+from signtok.core import CorpusLike, CorpusSource, SigntokError, check_outputs, log, suggest
 from signtok.corpora import corpus_files, select_split
 from signtok.experiments.contents import Contents
 from signtok.experiments.estimate import Estimator
@@ -96,9 +93,8 @@ def _located(value: str, folder: Path) -> str:
 
 def _dry_run(layout: Layout) -> dict[str, Any]:
     estimator = Estimator(layout.clips)
-    entries: list[tuple[str, str, Sequence[Job]]] = [
-        (job.title, job.step.table, [job]) for job in layout.steps.values()
-    ]
+    entries: list[tuple[str, str, Sequence[Job]]]
+    entries = [(job.title, job.step.table, [job]) for job in layout.steps.values()]
     lines = [
         {
             "name": name,

@@ -14,10 +14,8 @@ from signtok.api.handshapes import handshape_evaluate, handshape_refine, handsha
 from signtok.api.models import load, train
 from signtok.backbones import handshape_folder
 from signtok.config.reading import Tree, read_settings
-from signtok.core.corpus_source import CorpusSource
-from signtok.core.errors import SigntokError
-from signtok.core.messages import log
-from signtok.core.outputs import located, write_json
+from signtok.core import CorpusSource, SigntokError, log, write_json
+from signtok.core.outputs import located
 from signtok.experiments.recipe import Step
 from signtok.model.folder import CONFIG
 from signtok.training.data import prepare_data

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 
 from signtok.config.reading import Tree, merge, read_yaml
 from signtok.config.settings import Section
-from signtok.core.errors import SigntokError, raise_all, suggest
+from signtok.core import SigntokError, raise_all, suggest
 from signtok.core.score_names import Convention
 
 CORPUS = "corpus"  # An input that every recipe has.

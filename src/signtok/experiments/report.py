@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from signtok.core import atomic_write
 from signtok.core.messages import duration_text
-from signtok.core.outputs import atomic_write
 from signtok.core.score_names import SCORE_NAMES
 from signtok.evaluation.pages import write_page
 from signtok.experiments.recipe import BLIND
@@ -32,10 +32,7 @@ def write_report(out: Path, summary: dict[str, Any]) -> None:
     text, table, page = (out / name for name in REPORTS)
     with atomic_write(text, overwrite=True) as scratch:
         scratch.write_text(markdown(summary) + "\n", encoding="utf-8")
-    with (
-        atomic_write(table, overwrite=True) as scratch,
-        scratch.open("w", newline="", encoding="utf-8") as file,
-    ):
+    with atomic_write(table, overwrite=True) as part, part.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows(_csv_rows(summary))
     parts = {"introduction": _introduction(summary), "tables": _tables(summary), "curves": _curves(summary)}
     write_page(page, "experiments/report.html", overwrite=True, **summary, **parts)

@@ -24,8 +24,8 @@ SAMPLES = 5
 
 
 def summarize(layout: Layout, results: Mapping[Path, Result]) -> dict[str, Any]:
-    recipe = layout.recipe
-    rows = [_line(row.name, row, jobs, results, layout.out) for row, jobs in layout.rows]
+    recipe, out = layout.recipe, layout.out
+    rows = [_line(row.name, row, jobs, results, out) for row, jobs in layout.rows]
     translations = [[_by_id(run) for run in line.get("runs", ())] for line in rows]
     # Rows can be compared only on the clips that none of them has seen.
     in_split = select_split(layout.clips, recipe.split, layout.corpus)
@@ -34,7 +34,7 @@ def summarize(layout: Layout, results: Mapping[Path, Result]) -> dict[str, Any]:
     sentences = [clip.text for clip in layout.clips if clip.split == "train"]
     references = [clip.text for clip in clips]
     metric, guess = choose_metric(sentences, choose_unit(sentences)), blind_guess(sentences)
-    rows.append(_line(BLIND, Row(name=BLIND), [], {}, layout.out) | _means([{"scores": {}}]))
+    rows.append(_line(BLIND, Row(name=BLIND), [], {}, out) | _means([{"scores": {}}]))
     translations.append([{clip.id: guess for clip in clips}])
 
     baseline, shown = None, range(0, len(clips), 1 + (len(clips) - 1) // SAMPLES)
@@ -51,8 +51,7 @@ def summarize(layout: Layout, results: Mapping[Path, Result]) -> dict[str, Any]:
             line["curves"] = line.pop("runs")[0].get("curves", [])
             baseline = baseline or main
     steps = [
-        _line(job.step.name or name, job.step, [job], results, layout.out)
-        for name, job in layout.steps.items()
+        _line(job.step.name or name, job.step, [job], results, out) for name, job in layout.steps.items()
     ]
     return {
         "title": recipe.title,

@@ -6,7 +6,7 @@ from pathlib import Path
 from signtok.backbones.backbone import RANDOM, backbone_file, check_supplied, native_size
 from signtok.config.reading import with_defaults
 from signtok.config.settings import HandshapeSettings
-from signtok.core.files import file_digest
+from signtok.core import file_digest
 from signtok.corpora.seen import SeenClips
 from signtok.trainer.task import Budget
 

@@ -10,10 +10,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from signtok.core.errors import SigntokError
-from signtok.core.messages import log
-from signtok.core.outputs import atomic_write, check_outputs
-from signtok.core.records import Clip
+from signtok.core import Clip, SigntokError, atomic_write, check_outputs, log
 from signtok.corpora.images import JUNK, HandImage, image_hashes, read_images
 from signtok.corpora.seen import SeenClips, clips_to_score, is_leak, read_seen, require_unseen
 from signtok.corpora.splits import split_name

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 
 from signtok.backbones.backbone import Backbone
 from signtok.backbones.handshape_folder import BACKBONE, CONFIG, HEADS, HandshapeConfig, read_handshape_config
-from signtok.core.errors import SigntokError
-from signtok.core.outputs import located, write_json
+from signtok.core import SigntokError, write_json
+from signtok.core.outputs import located
 from signtok.corpora.seen import SeenClips
 from signtok.runtime.devices import choose_device, seeded
 from signtok.runtime.tensors import save_weights

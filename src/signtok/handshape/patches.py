@@ -10,10 +10,7 @@ import cv2
 import numpy as np
 
 from signtok.config.settings import TokenizerSettings
-from signtok.core.errors import SigntokError
-from signtok.core.files import digest
-from signtok.core.messages import log, progress
-from signtok.core.records import Clip
+from signtok.core import Clip, SigntokError, digest, log, progress
 from signtok.core.stamps import file_stamps
 from signtok.core.timing import check_length
 from signtok.corpora.images import HandImage, image_hashes

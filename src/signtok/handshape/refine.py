@@ -10,12 +10,7 @@ from typing import Any
 import numpy as np
 
 from signtok.config.settings import HandshapeSettings
-from signtok.core.corpus_source import CorpusSource
-from signtok.core.errors import SigntokError
-from signtok.core.files import digest
-from signtok.core.messages import log
-from signtok.core.outputs import atomic_write
-from signtok.core.records import Clip
+from signtok.core import Clip, CorpusSource, SigntokError, atomic_write, digest, log
 from signtok.corpora import read_corpus
 from signtok.corpora.copies import footage_of_files
 from signtok.corpora.images import JUNK
@@ -40,7 +35,6 @@ class RoundTask(HandshapeTask):
     shapes: Sequence[np.ndarray]  # Each clip's classes, in order.
     unaligned: list[str]
     flat_labels: np.ndarray  # The first round's.
-    first_weights: str  # Their digest.
     changed: Sequence[float] = ()  # For each alignment so far.
     previous: HandshapeNetwork | None = None
 

@@ -6,9 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from signtok.config.settings import HandshapeSettings
-from signtok.core.corpus_source import CorpusSource
-from signtok.core.errors import SigntokError
-from signtok.core.messages import log
+from signtok.core import CorpusSource, SigntokError, log
 from signtok.corpora import read_corpus
 from signtok.corpora.images import HandImage, is_image_set, read_images
 from signtok.handshape.patches import Patches, clip_patches, image_patches

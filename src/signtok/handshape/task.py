@@ -48,6 +48,7 @@ class HandshapeTask(Task):
     dev: Labelled | None = None
     target: Patches | None = None
     seen: SeenClips
+    first_weights: str  # Their digest.
 
     @property
     def training(self) -> TrainingSettings:

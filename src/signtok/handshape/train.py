@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 
 from signtok.config.settings import HandshapeSettings
-from signtok.core.corpus_source import CorpusSource
-from signtok.core.files import digest
-from signtok.core.messages import log
+from signtok.core import CorpusSource, digest, log
 from signtok.corpora.images import image_hashes
 from signtok.corpora.seen import SeenClips
 from signtok.handshape.defaults import complete_settings, inherited, plan_budget
@@ -25,7 +23,6 @@ from signtok.trainer.task import Plan, Status
 @dataclass(frozen=True, kw_only=True)
 class ImagesTask(HandshapeTask):
     pooled: Patches  # Of all the sets, with the held-out images.
-    first_weights: str  # Their digest.
     copies: int  # Held-out images that are copies of training images.
 
     def identity(self) -> tuple[str, str]:

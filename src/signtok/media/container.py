@@ -10,7 +10,7 @@ from typing import Any, cast
 import av
 from av.container import Flags, InputContainer
 
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 from signtok.core.limits import MAX_FRAME_PIXELS, check_pixels
 from signtok.core.stamps import change_stamp
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 from signtok.core.files import PICTURES
 from signtok.core.limits import DEFAULT_FPS
 from signtok.core.stamps import change_stamp

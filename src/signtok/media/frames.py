@@ -8,8 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from signtok.core.errors import SigntokError
-from signtok.core.records import Box, Clip
+from signtok.core import Box, Clip, SigntokError
 from signtok.core.timing import check_range
 from signtok.media.frame_list import FrameList, open_folder
 from signtok.media.video import VideoFile

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 from signtok.core.limits import check_pixels, too_many_pixels
 
 FORMATS = ["PNG", "JPEG", "BMP", "WEBP", "TIFF"]

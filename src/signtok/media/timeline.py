@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import av
 import numpy as np
 
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 from signtok.core.limits import DEFAULT_FPS, MAX_FPS, MIN_FPS, check_pixels
 from signtok.core.stamps import change_stamp
 from signtok.core.timing import parse_time

@@ -13,7 +13,7 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 from signtok.media.clock import Clock
 from signtok.media.container import decoded, format_of, is_broadcast, open_video, reopen_video, unreadable
 from signtok.media.timeline import Keyframe, read_timeline

@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from signtok.core.outputs import atomic_write
+from signtok.core import atomic_write
 
 
 def write_video(path: Path, frames: Iterable[np.ndarray], fps: float, *, overwrite: bool = False) -> None:

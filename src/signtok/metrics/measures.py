@@ -113,10 +113,8 @@ def _chrf(given: Sequence[str], expected: Sequence[str]) -> Measure:
     """As sacrebleu's, whose counts for one sentence are not public."""
 
     def counts(hypothesis: str, reference: str, order: int) -> tuple[int, int, int]:
-        ours, theirs = (
-            Counter(text[at : at + order] for at in range(len(text) - order + 1))
-            for text in (hypothesis.replace(" ", ""), reference.replace(" ", ""))
-        )
+        texts = hypothesis.replace(" ", ""), reference.replace(" ", "")
+        ours, theirs = (Counter(one[at : at + order] for at in range(len(one) - order + 1)) for one in texts)
         return ours.total() if theirs else 0, theirs.total(), (ours & theirs).total()
 
     def compute(total: list[float]) -> float:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, get_args
 
-from signtok.core.errors import SigntokError, suggest
+from signtok.core import SigntokError, suggest
 from signtok.core.score_names import Convention
 from signtok.metrics.measures import bleu, bleu_tokenizer, error_rate, measures_of, tidied
 from signtok.metrics.significance import binomial_interval, interval

@@ -14,8 +14,9 @@ from torch import nn
 
 from signtok.config.reading import with_tokenizers
 from signtok.config.settings import Settings
+from signtok.core import atomic_write, write_json
 from signtok.core.folders import SEEN, opened_config
-from signtok.core.outputs import atomic_write, located, write_json
+from signtok.core.outputs import located
 from signtok.core.tokens import Span
 from signtok.corpora.seen import SeenClips, read_seen
 from signtok.encoders.batch import InputFormat

@@ -39,11 +39,8 @@ def migrate_checkpoint(tensors: dict[str, Tensor], translator: nn.Module, settin
     def places(weights: Sequence[tuple[str, Tensor]]) -> dict[int, str]:
         optimizers = build_optimizers(translator, [weight for _, weight in weights], settings)
         each = [[weight for group in one.param_groups for weight in group["params"]] for one in optimizers]
-        return {
-            id(weight): f"optimizer/{number}/{at}"
-            for number, own in enumerate(each)
-            for at, weight in enumerate(own)
-        }
+        numbered = ((number, at, weight) for number, own in enumerate(each) for at, weight in enumerate(own))
+        return {id(weight): f"optimizer/{number}/{at}" for number, at, weight in numbered}
 
     new = places(named)
     moves = {place: new[weight] for weight, place in places(in_old_order).items()}

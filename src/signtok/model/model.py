@@ -6,14 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from signtok.core.errors import SigntokError
+from signtok.core import Clip, SigntokError
 from signtok.core.folders import files_in
-from signtok.core.records import Clip
 from signtok.core.tokens import Tokens, check_widths
 from signtok.core.translation import Translation
-from signtok.corpora.seen import (
-    SeenClips,
-)
+from signtok.corpora.seen import SeenClips
 from signtok.model.confidence import Candidates
 from signtok.model.ensemble import Ensemble
 from signtok.model.folder import FILES, ModelConfig, load_folder

@@ -12,7 +12,7 @@ import torch
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from signtok.core.outputs import atomic_write
+from signtok.core import atomic_write
 
 SHRINKAGE = 0.01  # Of the mean variance, so that no direction is taken to be impossible.
 

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from signtok.core.errors import SigntokError
-from signtok.core.messages import log
+from signtok.core import SigntokError, log
 from signtok.core.process import claim_process, environment_variable
 
 RETRIES = 5  # Of a job whose worker or node is lost.
@@ -62,11 +61,8 @@ def on_cluster(address: str | None, store: Path, weights: Path) -> Iterator[None
         yield
         return
     ray = _connect(address)
-    environment = {
-        "SIGNTOK_CACHE": str(store),
-        "SIGNTOK_WEIGHTS": str(weights.absolute()),
-        "SIGNTOK_WORKERS": "1",
-    }
+    shared = {"SIGNTOK_CACHE": str(store), "SIGNTOK_WEIGHTS": str(weights.absolute())}
+    environment = shared | {"SIGNTOK_WORKERS": "1"}
     for folder in (store, weights):
         folder.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=store) as one, tempfile.NamedTemporaryFile(dir=weights) as other:

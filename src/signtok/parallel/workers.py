@@ -13,11 +13,8 @@ from typing import Any, Literal, TypeVar
 
 import loky
 
-from signtok.core.errors import SigntokError
-from signtok.core.messages import log, progress
-from signtok.core.problems import Problems
+from signtok.core import Clip, Problems, SigntokError, log, progress
 from signtok.core.process import claim_process, thread_variables
-from signtok.core.records import Clip
 from signtok.core.stamps import cache_folder_stamps
 from signtok.parallel.cluster import current
 
@@ -176,12 +173,8 @@ def _try(work: Callable[[Clip], Result], clip: Clip) -> Result | SigntokError:
 def _start_pool(workers: int, threads: int) -> Any:
     limits = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "SIGNTOK_WORKERS"), str(threads))
     # Unlike multiprocessing, loky does not run the user's script again in each worker.
-    return loky.ProcessPoolExecutor(
-        workers,
-        env=thread_variables() | limits,
-        initializer=_serve_parent,
-        initargs=(os.getpid(), log.getEffectiveLevel()),
-    )
+    serve = partial(_serve_parent, os.getpid(), log.getEffectiveLevel())
+    return loky.ProcessPoolExecutor(workers, env=thread_variables() | limits, initializer=serve)
 
 
 def _serve_parent(parent: int, log_level: int) -> None:

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from signtok.core.files import digest
-from signtok.core.outputs import atomic_write
+from signtok.core import atomic_write, digest
 
 POOLED = "pooled"  # As an output: the values of the network's one global mean pool.
+ONE_THREAD = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
 
 _loading = threading.Lock()
 
@@ -76,14 +76,8 @@ def _compile(path: Path, outputs: Sequence[str], low: float) -> Any:
 
 def compile_once(place: Callable[[str], Path], identity: object, read: Callable[[], Any]) -> Any:
     """For one thread. The result is kept at the `place` of its key, since loading is far quicker."""
-    config = {
-        "INFERENCE_NUM_THREADS": 1,
-        "INFERENCE_PRECISION_HINT": precision(),
-        "ENABLE_CPU_PINNING": False,
-    }
-    machine = [
-        _core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
-    ]
+    config = ONE_THREAD | {"INFERENCE_PRECISION_HINT": precision()}
+    machine = [_core().get_property("CPU", one) for one in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     key = digest(load_openvino().get_version(), machine, config, identity)
     kept = place(key)
     with suppress(OSError, RuntimeError):
@@ -98,9 +92,8 @@ def _read(path: Path, outputs: Sequence[str], low: float) -> Any:
     openvino, model = load_openvino(), _core().read_model(path)
     ports = {port.any_name: port.node.input_value(0) for port in model.outputs}
     if POOLED in outputs:
-        (ports[POOLED],) = (
-            node.output(0) for node in model.get_ops() if node.get_type_name() == "ReduceMean"
-        )
+        (pool,) = (node for node in model.get_ops() if node.get_type_name() == "ReduceMean")
+        ports[POOLED] = pool.output(0)
     model = openvino.Model([ports[name] for name in outputs], model.get_parameters())
     steps = openvino.preprocess.PrePostProcessor(model)
     steps.input().tensor().set_element_type(openvino.Type.u8)

@@ -8,8 +8,7 @@ from functools import cache
 
 import torch
 
-from signtok.core.errors import SigntokError
-from signtok.core.messages import log
+from signtok.core import SigntokError, log
 from signtok.runtime import compiled
 
 

@@ -6,8 +6,7 @@ from safetensors import SafetensorError
 from safetensors.torch import save_model
 from torch import nn
 
-from signtok.core.errors import SigntokError
-from signtok.core.outputs import atomic_write
+from signtok.core import SigntokError, atomic_write
 
 
 def save_weights(network: nn.Module, path: Path, facts: str | None = None) -> None:

@@ -11,10 +11,7 @@ from pathlib import Path
 
 import platformdirs
 
-from signtok.core.errors import SigntokError
-from signtok.core.files import file_digest
-from signtok.core.messages import log
-from signtok.core.outputs import atomic_write
+from signtok.core import SigntokError, atomic_write, file_digest, log
 
 # The last release that holds the networks. It is only unpacked, so one platform's wheel serves all.
 WHEEL = "mediapipe==0.10.21"

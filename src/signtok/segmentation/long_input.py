@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from signtok.config.settings import TokenizerSettings
+from signtok.core import Box, Clip
 from signtok.core.pose import FOUND, SIDES
-from signtok.core.records import Box, Clip
 from signtok.core.signers import several_signers
 from signtok.core.tokens import Tokens
 from signtok.corpora.poses import read_pose

@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from signtok.core.errors import SigntokError
-from signtok.core.messages import duration_text, log
-from signtok.core.problems import Problems
-from signtok.core.records import Clip
+from signtok.core import Clip, Problems, SigntokError, log
+from signtok.core.messages import duration_text
 from signtok.core.translation import Piece, Translation
 from signtok.model.model import Pipeline
 from signtok.parallel.workers import core_count, map_clips

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from signtok.config.settings import TrackerSettings
-from signtok.core.records import Clip
+from signtok.core import Clip
 from signtok.core.signers import REST_SECONDS
 from signtok.media import read_frames
 from signtok.segmentation.motion_gate import MotionGate

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 import platformdirs
 
-from signtok.core.files import digest, file_digest
-from signtok.core.outputs import atomic_write
+from signtok.core import atomic_write, digest, file_digest
 from signtok.core.stamps import change_stamp, visible_files
 from signtok.store.stored_array import StoredArray
 
@@ -44,7 +43,7 @@ class Store:
             raise
 
     def path_of(self, namespace: str, key: str, suffix: str = ".npy") -> Path:
-        return self._path(namespace, key + suffix)
+        return self._namespace(namespace) / key[:2] / (key + suffix)
 
     def content_hash(self, path: Path) -> str:
         """Of a file, or of the files in a folder. Remembered while nothing shows a change."""
@@ -71,10 +70,7 @@ class Store:
     def info(self) -> dict[str, Any]:
         files = {namespace: list(self._namespace(namespace).glob("*/*")) for namespace in NAMESPACES}
         size = sum(file.stat().st_size for namespace in NAMESPACES for file in files[namespace])
-        counts = {
-            namespace: sum(file.name[0] != "." for file in files[namespace])
-            for namespace in ("tracks", "tokens")
-        }
+        counts = {name: sum(file.name[0] != "." for file in files[name]) for name in ("tracks", "tokens")}
         return {"path": str(self.root), **counts, "bytes": size}
 
     def clear(self) -> None:
@@ -86,8 +82,5 @@ class Store:
     def _namespace(self, namespace: str) -> Path:
         return self.root / "signtok-v1" / namespace
 
-    def _path(self, namespace: str, name: str) -> Path:
-        return self._namespace(namespace) / name[:2] / name
-
     def _memo(self, path: Path) -> Path:
-        return self._path("hashes", digest(str(path.resolve()), change_stamp(path)))
+        return self.path_of("hashes", digest(str(path.resolve()), change_stamp(path)), suffix="")

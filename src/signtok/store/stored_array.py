@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from signtok.core.errors import SigntokError
-from signtok.core.outputs import atomic_write
+from signtok.core import SigntokError, atomic_write
 
 CHECKSUM = "crc32"
 CHUNK = 1 << 20  # Bytes.

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from signtok.core.errors import SigntokError
-from signtok.core.problems import Problems
+from signtok.core import Problems, SigntokError
 from signtok.subtitles.cue import Cue
 from signtok.subtitles.read_elan import ElanFile
 from signtok.subtitles.read_subtitles import read_subtitles

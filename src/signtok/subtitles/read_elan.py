@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
-from signtok.core.problems import Problems, some_of
+from signtok.core import Problems, SigntokError, limits
+from signtok.core.problems import some_of
 from signtok.subtitles.cue import Cue
 from signtok.subtitles.links import Link, is_like, links_like, links_of
 from signtok.subtitles.read_xml import read_xml

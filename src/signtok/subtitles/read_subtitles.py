@@ -5,9 +5,7 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
-from signtok.core.problems import Problems
+from signtok.core import Problems, SigntokError, limits
 from signtok.core.text_files import read_text
 from signtok.core.timing import parse_time
 from signtok.subtitles.cue import Cue

@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 
 MAX_ELEMENTS = 1_000_000
 MAX_ATTRIBUTES = 2_000_000

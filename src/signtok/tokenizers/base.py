@@ -8,8 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from signtok.config.reading import validated, with_defaults
 from signtok.config.settings import Section, TokenizerSettings
-from signtok.core.errors import SigntokError
-from signtok.core.files import digest, file_digest
+from signtok.core import SigntokError, digest, file_digest
 from signtok.core.tokens import Tokens
 from signtok.tokenizers.clip_data import ClipData
 from signtok.tracking.tracks import tracker_fingerprint

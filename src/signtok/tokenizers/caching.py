@@ -3,8 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from signtok.core.errors import SigntokError
-from signtok.core.records import Clip
+from signtok.core import Clip, SigntokError
 from signtok.core.tokens import Span, Tokens
 from signtok.store.store import Store
 from signtok.store.stored_array import StoredArray

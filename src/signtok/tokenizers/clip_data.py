@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from signtok.config.settings import TokenizerSettings, TrackerSettings
-from signtok.core.errors import SigntokError
+from signtok.core import Box, Clip, SigntokError
 from signtok.core.pose import FOUND, Pose
-from signtok.core.records import Box, Clip
 from signtok.core.tokens import Tokens, shows_signer
 from signtok.corpora.arrays import open_array
 from signtok.corpora.disk import PICKLES, TABLES

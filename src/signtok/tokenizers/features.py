@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 from signtok.core.tokens import Tokens
 from signtok.tokenizers.base import Tokenizer
 from signtok.tokenizers.clip_data import AS_KEYPOINTS, ClipData

@@ -4,8 +4,7 @@ import hashlib
 
 import numpy as np
 
-from signtok.core.files import digest
-from signtok.core.records import Clip
+from signtok.core import Clip, digest
 from signtok.core.tokens import Tokens
 from signtok.corpora.copies import DIGITS, Footage, footage_of_files
 from signtok.tokenizers.base import Tokenizer

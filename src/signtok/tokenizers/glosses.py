@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from signtok.config.settings import TokenizerSettings
-from signtok.core.errors import SigntokError
-from signtok.core.files import check_unchanged, file_digest
+from signtok.core import SigntokError, file_digest
+from signtok.core.files import check_unchanged
 from signtok.core.tokens import Tokens
 from signtok.encoders.recognizer import Recognizer
 from signtok.tokenizers.base import Files, Tokenizer

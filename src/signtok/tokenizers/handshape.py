@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from signtok.backbones.handshape_folder import BACKBONE, read_handshape_config
 from signtok.config.settings import TokenizerSettings
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 from signtok.core.outputs import located
 from signtok.core.tokens import Span, Tokens
 from signtok.tokenizers.base import Files

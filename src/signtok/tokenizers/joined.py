@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from signtok.core.errors import SigntokError
-from signtok.core.files import digest
+from signtok.core import SigntokError, digest
 from signtok.core.tokens import Array, Tokens
 from signtok.tokenizers.base import Tokenizer
 from signtok.tokenizers.clip_data import ClipData

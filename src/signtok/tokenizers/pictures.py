@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from signtok.config.settings import TokenizerSettings
-from signtok.core.errors import SigntokError
-from signtok.core.files import digest
+from signtok.core import SigntokError, digest
 from signtok.tokenizers.base import Cost, Files, Tokenizer
 from signtok.tokenizers.clip_data import ClipData
 from signtok.tracking import crops

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from signtok.config.settings import TokenizerSettings
-from signtok.core.records import Clip
+from signtok.core import Clip
 from signtok.core.tokens import Array, Span, Tokens
 from signtok.media import read_frames
 from signtok.tokenizers.base import Cost, Files

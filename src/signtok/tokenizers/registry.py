@@ -6,8 +6,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
 from signtok.config.settings import TokenizerSettings
-from signtok.core.errors import SigntokError, suggest
-from signtok.core.records import Clip
+from signtok.core import Clip, SigntokError, suggest
 from signtok.tokenizers.base import Files, Tokenizer
 from signtok.tokenizers.joined import Joined
 

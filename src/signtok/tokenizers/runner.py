@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from signtok.config.settings import TrackerSettings
-from signtok.core.errors import SigntokError
-from signtok.core.records import Clip
+from signtok.core import Clip, SigntokError
 from signtok.core.signers import warn_of_signers
 from signtok.core.stamps import cached_folder_stamps
 from signtok.core.tokens import Tokens

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 from signtok.core.tokens import Span, Tokens
 from signtok.tokenizers.base import Tokenizer
 from signtok.tokenizers.clip_data import ClipData

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from signtok.config.settings import TrackerSettings
-from signtok.core.errors import SigntokError
-from signtok.core.messages import duration_text, log, size_text
-from signtok.core.records import Clip
+from signtok.core import Clip, SigntokError, log
+from signtok.core.messages import duration_text, size_text
 from signtok.core.timing import check_length
 from signtok.corpora.poses import read_pose
 from signtok.media.frames import probe

@@ -68,9 +68,8 @@ class BodyTracker:
             found = (read_body(image, anchor.region) for anchor in reversed(anchors))
             return next((body for body in found if body and any(map(body.is_at, anchors))), None)
         people = near = find_people(image)
-        self.has_bystanders |= any(
-            math.dist(body.neck, people[0].neck) > body.width / 2 for body in people[1:]
-        )
+        apart = (math.dist(body.neck, people[0].neck) > body.width / 2 for body in people[1:])
+        self.has_bystanders |= any(apart)
         if self._last_seen and self.has_bystanders and frame - self._last_seen[0] < WAIT_FOR_SIGNER:
             last = self._last_seen[1]
             near = [body for body in people if math.dist(body.neck, last.neck) < last.width]

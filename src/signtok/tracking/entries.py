@@ -3,7 +3,7 @@
 That release could follow a bystander, and misread some videos. Its entries do not list their signers.
 """
 
-from signtok.core.records import Box, Clip
+from signtok.core import Box, Clip
 from signtok.core.tokens import blocks_of
 from signtok.media import read_frames
 from signtok.media.timeline import read_timeline

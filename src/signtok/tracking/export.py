@@ -9,9 +9,8 @@ import cv2
 import numpy as np
 from pose_format.pose_header import PoseHeader, PoseHeaderComponent, PoseHeaderDimensions
 
-from signtok.core.outputs import atomic_write
+from signtok.core import Clip, atomic_write
 from signtok.core.pose import FACE_POINTS, FOUND, HOLISTIC_BODY
-from signtok.core.records import Clip
 from signtok.media import VideoInfo, read_frames, write_video
 from signtok.media.frames import box_pixels
 from signtok.tracking.face import FACE_POINT_COUNT

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from signtok.core import Box
 from signtok.core.pose import FOUND
-from signtok.core.records import Box
 from signtok.core.signers import INTERVAL, Person, most_active, signer_boxes
 from signtok.tracking.body import ELBOW, INDEX, WRIST, Body, BodyTracker, find_people, read_body
 from signtok.tracking.motion import changed_pixels

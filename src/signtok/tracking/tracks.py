@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from signtok.config.settings import TrackerSettings
-from signtok.core.files import digest
+from signtok.core import Box, Clip, digest
 from signtok.core.handedness import is_left_dominant
 from signtok.core.pose import BODY_POINTS, FACE_POINTS, FOUND, HOLISTIC_BODY, Pose
-from signtok.core.records import Box, Clip
 from signtok.core.tokens import Array, blocks_of
 from signtok.media import probe, read_frames
 from signtok.media.frames import box_pixels
@@ -98,9 +97,9 @@ class Track:
 
     def pose(self, guesses: bool = False) -> Pose:
         body, face, left, right = points_of(np.asarray(self.records), FACE_POINTS, guesses)
-        upper_body = body[:, [HOLISTIC_BODY.index(name) for name in BODY_POINTS]]
+        body = body[:, [HOLISTIC_BODY.index(name) for name in BODY_POINTS]]
         return Pose(
-            body=upper_body, left_hand=left, right_hand=right, face=face, fps=self.fps, signers=self.signers
+            body=body, left_hand=left, right_hand=right, face=face, fps=self.fps, signers=self.signers
         )
 
     def framings(self, may_mirror: bool, guesses: bool = True) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from signtok.core.outputs import atomic_write, write_json
+from signtok.core import atomic_write, write_json
 
 POINTS, PLOT = "curves.json", "curves.png"
 LABELS = {

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, distributed
 
-from signtok.core.messages import log
+from signtok.core import log
 
 Value = TypeVar("Value")
 TIMEOUT = timedelta(days=7)  # The others wait while the main process tokenizes.

@@ -17,8 +17,7 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from signtok.core.errors import SigntokError
-from signtok.core.outputs import atomic_write
+from signtok.core import SigntokError, atomic_write
 from signtok.core.process import keep_freed_memory, return_freed_memory
 from signtok.runtime.devices import fast_math, seeded
 from signtok.trainer.distributed import ONE_PROCESS, DistributedContext

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from torch import nn
 
-from signtok.core.messages import log, progress
-from signtok.core.outputs import write_json
+from signtok.core import log, progress, write_json
 from signtok.core.process import return_freed_memory
 from signtok.parallel.workers import core_count, run_jobs
 from signtok.trainer.curves import describe_point

@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from signtok.core.messages import duration_text, log
+from signtok.core import log
+from signtok.core.messages import duration_text
 from signtok.runtime.devices import choose_device, cpu_threads
 from signtok.trainer.curves import save_curves
 from signtok.trainer.distributed import distributed_context, init_distributed

@@ -9,10 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from signtok.core.errors import SigntokError
-from signtok.core.files import digest
+from signtok.core import SigntokError, check_outputs, digest, write_json
 from signtok.core.folders import files_in
-from signtok.core.outputs import INCOMING, atomic_files, check_outputs, located, write_json
+from signtok.core.outputs import INCOMING, atomic_files, located
 from signtok.trainer.curves import PLOT, POINTS
 from signtok.trainer.distributed import distributed_context
 from signtok.trainer.task import Budget, Plan
@@ -50,14 +49,11 @@ class Workspace:
                 f"{link} is a link, and may lead anywhere. Remove it, or give -o another folder."
             )
         if out.exists() and not self.overwrite:
+            remedy = "Give -o a new or empty folder, or add --overwrite."
             if located(out, self.files[0]).exists():
-                raise SigntokError(
-                    f"{out} already holds a model. Give -o another folder, or add --overwrite."
-                )
+                raise SigntokError(f"{out} already holds a model. {remedy}")
             if not self.folder.exists() and any(path.name[0] != "." for path in out.iterdir()):
-                raise SigntokError(
-                    f"{out} holds other files. Give -o a new or empty folder, or add --overwrite."
-                )
+                raise SigntokError(f"{out} holds other files. {remedy}")
         check_outputs(dict.fromkeys([out / self.files[0], *self._replaced()]), self.inputs, self.overwrite)
 
     @contextmanager

@@ -9,11 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from signtok.config.settings import Settings
-from signtok.core.corpus_source import CorpusLike
-from signtok.core.errors import SigntokError, raise_all
-from signtok.core.files import digest
-from signtok.core.messages import log
-from signtok.core.records import Clip
+from signtok.core import Clip, CorpusLike, SigntokError, digest, log, raise_all
 from signtok.core.tokens import Tokens, check_widths
 from signtok.corpora import assign_splits, read_corpus, select_split
 from signtok.corpora.copies import Footage

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from signtok.config.reading import with_defaults
 from signtok.config.settings import Settings
-from signtok.core.errors import SigntokError
-from signtok.core.messages import log
+from signtok.core import SigntokError, log
 from signtok.model.model import Pipeline
 from signtok.model.translator import Translator, build_translator
 from signtok.trainer.task import Budget, Plan

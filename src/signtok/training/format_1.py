@@ -7,8 +7,7 @@ from typing import Any
 
 from signtok.config.reading import with_defaults
 from signtok.config.settings import Settings
-from signtok.core.files import digest
-from signtok.core.records import Clip
+from signtok.core import Clip, digest
 from signtok.model.model import Pipeline
 from signtok.tokenizers.base import Files
 from signtok.training.defaults import subwords_for, unit_for_words

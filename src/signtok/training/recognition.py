@@ -10,7 +10,7 @@ from torch import Tensor
 
 from signtok.config.reading import with_defaults
 from signtok.config.settings import Settings
-from signtok.core.files import digest
+from signtok.core import digest
 from signtok.encoders.batch import InputFormat
 from signtok.encoders.recognizer import Recognizer, RecognizerConfig
 from signtok.metrics import quick_score

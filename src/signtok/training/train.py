@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from signtok.config.settings import Settings
-from signtok.core.corpus_source import CorpusLike
+from signtok.core import CorpusLike
 from signtok.corpora.corpus import corpus_files
 from signtok.model.folder import FILES
 from signtok.model.model import Pipeline

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 
 from signtok.config.reading import with_tokenizers
 from signtok.config.settings import SearchSettings, Settings
-from signtok.core.files import digest, file_digest
-from signtok.core.messages import duration_text, log
+from signtok.core import digest, file_digest, log
+from signtok.core.messages import duration_text
 from signtok.core.outputs import located
 from signtok.encoders.batch import InputFormat
 from signtok.metrics.scores import blind_guess, quick_score, score_texts

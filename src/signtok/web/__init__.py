@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-from signtok.core.errors import SigntokError
-from signtok.core.messages import log
+from signtok.core import SigntokError, log
 
 HOST = "127.0.0.1"
 

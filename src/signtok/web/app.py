@@ -44,11 +44,8 @@ def create_app(folder: str | Path, max_bytes: int) -> ASGIApp:
 
     @app.get("/api/info")
     async def info() -> dict[str, Any]:
-        return {
-            "model": Path(folder).resolve().name,
-            "max_bytes": max_bytes,
-            "max_seconds": viewing.MAX_VIDEO_SECONDS,
-        }
+        name = Path(folder).resolve().name
+        return {"model": name, "max_bytes": max_bytes, "max_seconds": viewing.MAX_VIDEO_SECONDS}
 
     @app.post("/api/translate")
     async def translate(request: Request, name: str = "upload") -> Response:

@@ -11,7 +11,7 @@ from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
 from signtok.api.models import Model
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 from signtok.web import viewing
 from signtok.web.uploads import remove_stale_uploads, upload_file
 

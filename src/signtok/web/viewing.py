@@ -11,9 +11,8 @@ import numpy as np
 
 from signtok.api.models import Model
 from signtok.api.translating import timed_text
-from signtok.core.errors import SigntokError
+from signtok.core import Clip, SigntokError
 from signtok.core.pose import FOUND
-from signtok.core.records import Clip
 from signtok.core.translation import Translation
 from signtok.media import probe
 from signtok.model.attribution import word_sources
@@ -25,7 +24,7 @@ from signtok.tracking.export import BODY_LIMBS, HAND_LIMBS
 from signtok.tracking.networks import network
 from signtok.tracking.tracks import points_of
 
-MAX_VIDEO_SECONDS = 600.0  # Seconds. The whole skeleton goes into one answer.
+MAX_VIDEO_SECONDS = 600.0  # The whole skeleton goes into one answer.
 BODY_POINTS = sorted({point for limb in BODY_LIMBS for point in limb})
 LIMBS = {
     "body": [[BODY_POINTS.index(point) for point in limb] for limb in BODY_LIMBS],

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 from signtok.core.pose import BODY_POINTS, HAND_POINT_COUNT, HOLISTIC_BODY
 from signtok.corpora.keypoints.layout import SPELLINGS
 from signtok.corpora.keypoints.mediapipe import ABSENT
@@ -32,9 +32,8 @@ _BODY_WORDS = set().union(*_BODY_NAMES)
 
 def words(name: str) -> Name:
     """leftHand_0_X and lh0x both give left, hand, 0 and x."""
-    found = re.findall(
-        r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]{1,6}", name.replace("LHand", "lh").replace("RHand", "rh")
-    )
+    name = name.replace("LHand", "lh").replace("RHand", "rh")
+    found = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]{1,6}", name)
     return tuple(" ".join(_SHORT.get(word.lower(), word.lower()) for word in found).split())
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError
 
 PARTS = ("pose", "face", "left", "right")  # In their usual order.
 SPELLINGS = {part: part for part in PARTS} | {

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signtok.core.errors import SigntokError
-from signtok.core.messages import log
+from signtok.core import SigntokError, log
 from signtok.core.pose import BODY_POINTS, HAND_POINT_COUNT, HOLISTIC_BODY, SHOULDERS
 from signtok.corpora.keypoints.layout import PARTS, Layout
 from signtok.corpora.keypoints.source import BODY, HANDS, POINT_COUNT, WRISTS, cleaned

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError, limits
 from signtok.core.pose import HAND_POINT_COUNT
 from signtok.corpora.arrays import HRNET_POINTS, is_hrnet, map_array
 from signtok.corpora.keypoints.layout import Layout
@@ -84,9 +83,8 @@ def _source(read: Frames, shape: tuple[int, ...], layout: Layout, path: Path) ->
     check_counts(path, count, people)
     blocks = (range(count)[frames] for frames in block_slices(count, people))
     if is_hrnet(shape):
-        return Source(
-            count, (cleaned(read(one).reshape(len(one), people, -1, 3)[:, :, COCO_INDICES]) for one in blocks)
-        )
+        points = (read(one).reshape(len(one), people, -1, 3)[:, :, COCO_INDICES] for one in blocks)
+        return Source(count, map(cleaned, points))
     if not _is_person(frame):
         raise SigntokError(
             f"{path} has shape {shape}, and a clip's keypoints have (frames, values) or "

@@ -4,8 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError, limits
 
 
 def frame_files(folder: Path, ending: str) -> dict[int, str]:

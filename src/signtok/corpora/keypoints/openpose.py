@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError, limits
 from signtok.core.pose import HAND_POINT_COUNT, SIDES
 from signtok.corpora.disk import OPENPOSE_ENDING
 from signtok.corpora.keypoints.numbered import frame_files
@@ -40,9 +39,8 @@ def read_openpose(folder: Path) -> Source:
     def blocks() -> Iterator[np.ndarray]:
         has_body = has_hands = False
         for number in numbers:
-            people = cleaned(
-                _people(folder / files[number]) if number in files else np.zeros((0, POINT_COUNT, 3))
-            )
+            found = _people(folder / files[number]) if number in files else np.zeros((0, POINT_COUNT, 3))
+            people = cleaned(found)
             has_body |= bool(people[:, BODY].any())
             has_hands |= bool(people[:, BODY.stop :].any())
             yield people[None]

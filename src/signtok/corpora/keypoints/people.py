@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from signtok.core import Box
 from signtok.core.pose import SHOULDERS
-from signtok.core.records import Box
 from signtok.core.signers import INTERVAL, Person, most_active, signer_boxes
 from signtok.corpora.keypoints.source import HANDS, MAX_PEOPLE, MAX_PIXEL, WRISTS, in_fractions
 

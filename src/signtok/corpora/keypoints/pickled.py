@@ -36,10 +36,8 @@ def read_pickled(path: Path, layout: Layout) -> Source:
 
 def _unisign(fields: dict[str, Any], path: Path) -> Source:
     """Each frame has keypoints (people, 133, 2) and scores (people, 133). 'start' and 'end' are frames."""
-    keypoints, scores = (
-        one.load() if isinstance(one, PickledArray) else one
-        for one in (fields["keypoints"], fields["scores"])
-    )
+    stored = fields["keypoints"], fields["scores"]
+    keypoints, scores = (one.load() if isinstance(one, PickledArray) else one for one in stored)
     frames = range(len(scores))[fields.get("start") : fields.get("end")]
     if not frames or len(keypoints) != len(scores):
         raise ValueError("it has no frames, or not as many 'keypoints' as 'scores'")

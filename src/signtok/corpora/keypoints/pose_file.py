@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError, limits
 from signtok.core.pose import BODY_POINTS, HAND_POINT_COUNT, SIDES
 from signtok.corpora.keypoints.source import (
     BODY_135_INDICES,

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from signtok.core.errors import SigntokError
-from signtok.core.files import digest
+from signtok.core import SigntokError, digest
 from signtok.corpora.disk import TABLES, holds_frame_arrays
 from signtok.corpora.keypoints.layout import Layout
 from signtok.corpora.keypoints.npy import read_npy, read_npy_folder

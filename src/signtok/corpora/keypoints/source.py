@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError, limits
 from signtok.core.pose import BODY_POINTS, HAND_POINT_COUNT
 
 # A person's points are `BODY_POINTS`, then the left hand, then the right.

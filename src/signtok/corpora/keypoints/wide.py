@@ -11,8 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from signtok.core import limits
-from signtok.core.errors import SigntokError
+from signtok.core import SigntokError, limits
 from signtok.core.text_files import read_text
 from signtok.corpora.keypoints.column_names import in_order, named_columns, named_points, part_of, words
 from signtok.corpora.keypoints.layout import Layout
