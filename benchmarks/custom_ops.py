@@ -2,8 +2,8 @@
 
     python benchmarks/custom_ops.py [--seconds 25]
 
-The sizes are those of a PHOENIX batch. Each operation runs with the layers next to it, which both sides
-share, so a ratio includes the cost of passing its gradient on. The two sides take turns.
+Unless a row says otherwise, the sizes are those of a PHOENIX batch. Each operation runs with the layers next
+to it, which both sides share, so a ratio includes the cost of passing its gradient on. The sides take turns.
 As in training, they run in bfloat16 where the processor has it, unless SIGNTOK_FLOAT32 is set. Needs Linux.
 """
 
@@ -82,16 +82,16 @@ def same_gradients(ours, theirs, leaves):
     return (ours, leaves), (theirs, leaves)
 
 
-def cell_pair(kind):
+def cell_pair(kind, clips=CLIPS, width=WIDTH):
     """A decoder layer with input feeding, which rules out nn.LSTM. One linear layer stands for attention."""
-    embedded, attend = states(UNITS, CLIPS), nn.Linear(WIDTH, WIDTH)
-    own = Cell(kind, WIDTH, has_input=True)
-    from_unit = nn.Linear(WIDTH, own.gate_size, bias=False)
-    stock = (nn.LSTMCell if kind == "lstm" else nn.GRUCell)(2 * WIDTH, WIDTH)
+    embedded, attend = torch.randn(UNITS, clips, width, requires_grad=True), nn.Linear(width, width)
+    own = Cell(kind, width, has_input=True)
+    from_unit = nn.Linear(width, own.gate_size, bias=False)
+    stock = (nn.LSTMCell if kind == "lstm" else nn.GRUCell)(2 * width, width)
 
     def ours():
         unit_gates = from_unit(embedded)[:, :, None]  # For all positions at once.
-        fed = hidden = memory = unit_gates.new_zeros(CLIPS, 1, WIDTH)
+        fed = hidden = memory = unit_gates.new_zeros(clips, 1, width)
         outputs = []
         for gates in unit_gates.unbind():
             hidden, memory = own(own.from_input(fed) + gates, hidden, memory)
@@ -100,7 +100,7 @@ def cell_pair(kind):
 
     def theirs():
         dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else torch.float32
-        fed, state, outputs = torch.zeros(CLIPS, WIDTH, dtype=dtype), None, []
+        fed, state, outputs = torch.zeros(clips, width, dtype=dtype), None, []
         for unit in embedded.to(dtype).unbind():
             state = stock(torch.cat([unit, fed], dim=1), state)
             outputs.append(fed := attend(state[0] if kind == "lstm" else state).tanh())
@@ -148,6 +148,9 @@ def main():
         "CTC, with the output layer": ctc_loss_pair(),
         "LSTM cell, unrolled": cell_pair("lstm"),
         "GRU cell, unrolled": cell_pair("gru"),
+        "LSTM cell, 8 clips of width 128, as in a small corpus": cell_pair("lstm", 8, 128),
+        "GRU cell, 1 clip of width 1,000, as in the camgoz preset": cell_pair("gru", 1, 1000),
+        "GRU cell, 16 clips of width 1,000, as in the paper": cell_pair("gru", 16, 1000),
     }
     print(f"{machine()}; torch {torch.__version__}, {'bfloat16' if bfloat16 else 'float32'}\n")
     print("| Operation | Ours (CPU ms) | torch's (CPU ms) | Speed-up (quartiles) | Pairs |")

@@ -82,13 +82,13 @@ def main():
                 figures = []
                 for seed in range(args.seeds):
                     network = out / f"{name}-{method}-{seed}"
-                    asked = [
+                    arguments = [
                         *options(method, args, out / f"{name}-target.csv"),
                         *length,
                         "--set",
                         f"training.seed={seed}",
                     ]
-                    run = signtok("handshape", "train", out / f"{name}-train.csv", "-o", network, *asked)
+                    run = signtok("handshape", "train", out / f"{name}-train.csv", "-o", network, *arguments)
                     dev, test = (
                         signtok("handshape", "evaluate", network, out / f"{name}-{split}.csv").json
                         for split in ("dev", "test")

@@ -89,8 +89,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         video, model = Path(scratch, "long.mp4"), shutil.copytree(args.model, Path(scratch, "model"))
         if args.longest:
-            card = json.loads((model / "model.json").read_bytes())
-            (model / "model.json").write_text(json.dumps(card | {"sentence_seconds": args.longest}))
+            config = json.loads((model / "model.json").read_bytes())
+            (model / "model.json").write_text(json.dumps(config | {"sentence_seconds": args.longest}))
         write_video(video, joined(clips, args.pauses.split(","), args.height, spans), FPS)
         run = signtok("translate", model, video)
     print(f"{machine()}; {spans[-1][1]:.0f} s of video, with pauses that show: {args.pauses}")

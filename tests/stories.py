@@ -39,9 +39,9 @@ def unruly_copy(model, folder, sure=True):
     shutil.copytree(model, folder)
     words = folder / "vocabulary.json"
     words.write_text(words.read_text().replace('"the"', json.dumps(UNRULY)))
-    card = json.loads((folder / "model.json").read_text())
-    card["calibration"]["unsure_below"], card["familiar_within"] = 0 if sure else 1.1, None
-    (folder / "model.json").write_text(json.dumps(card))
+    config = json.loads((folder / "model.json").read_text())
+    config["calibration"]["unsure_below"], config["familiar_within"] = 0 if sure else 1.1, None
+    (folder / "model.json").write_text(json.dumps(config))
     return folder
 
 

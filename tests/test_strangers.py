@@ -19,9 +19,9 @@ def gift(video_model, tmp_path):
 
 
 def edit_settings(folder, section, **changes):
-    card = json.loads((folder / "model.json").read_bytes())
-    card["settings"][section] |= changes
-    (folder / "model.json").write_text(json.dumps(card))
+    config = json.loads((folder / "model.json").read_bytes())
+    config["settings"][section] |= changes
+    (folder / "model.json").write_text(json.dumps(config))
 
 
 class Payload:

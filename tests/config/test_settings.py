@@ -12,8 +12,8 @@ from signtok.config.settings import HandshapeSettings, Settings
 
 def test_assignments_win_over_the_file_and_the_file_over_the_corpus(tmp_path):
     (tmp_path / "s.yaml").write_text("training:\n  epochs: 3\n  seed: 4\n  learning_rate: 1e-4\ntext:\n")
-    asked = read_settings(tmp_path / "s.yaml", parse_assignments(["training.epochs=5"]))
-    training = with_defaults(asked, {"training.seed": 9, "training.batch_steps": 77}).training
+    user_settings = read_settings(tmp_path / "s.yaml", parse_assignments(["training.epochs=5"]))
+    training = with_defaults(user_settings, {"training.seed": 9, "training.batch_steps": 77}).training
     assert (training.epochs, training.seed, training.learning_rate, training.batch_steps) == (5, 4, 1e-4, 77)
 
 

@@ -225,9 +225,9 @@ def test_a_resumed_run_with_every_method_equals_an_unbroken_one(hands, unseen, t
     assert signtok.handshape_train(hands, tmp_path / "broken", **options)["resumed_from_step"] == 3
     signtok.handshape_train(hands, tmp_path / "whole", **options)
     assert len({(tmp_path / run / "backbone.safetensors").read_bytes() for run in ("broken", "whole")}) == 1
-    card = json.loads((tmp_path / "whole/handshape.json").read_bytes())
-    training = HandshapeSettings.model_validate(card["settings"]).training
-    assert (training.optimizer, training.schedule, len(card["classes"])) == ("sgd", "ganin", 2)
+    config = json.loads((tmp_path / "whole/handshape.json").read_bytes())
+    training = HandshapeSettings.model_validate(config["settings"]).training
+    assert (training.optimizer, training.schedule, len(config["classes"])) == ("sgd", "ganin", 2)
 
 
 def test_refining_learns_shapes_from_words_alone(spelled, unseen, tmp_path):

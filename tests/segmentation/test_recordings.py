@@ -94,9 +94,9 @@ def test_one_long_training_clip_does_not_decide_the_cuts(tmp_path):
     talk = save_array(tmp_path / "talk.npy", np.concatenate([signing(50), pause] * 12))
     assert len(translate(tmp_path / "m", talk)) == 12
 
-    card = json.loads((tmp_path / "m/model.json").read_bytes())
-    del card["sentence_seconds"]  # As in format 1.
-    (tmp_path / "m/model.json").write_text(json.dumps(card))
+    config = json.loads((tmp_path / "m/model.json").read_bytes())
+    del config["sentence_seconds"]  # As in format 1.
+    (tmp_path / "m/model.json").write_text(json.dumps(config))
     assert len(translate(tmp_path / "m", talk)) == 12
 
 

@@ -1,5 +1,9 @@
 """A clip and its mirror image read alike, unless left and right differ in meaning."""
 
+import json
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 from support import QUICK, frames_of, write_table
@@ -11,7 +15,14 @@ from signtok.corpora import read_corpus
 from signtok.encoders.batch import InputFormat
 from signtok.encoders.recognizer import Recognizer
 from signtok.media import write_video
+from signtok.model.folder import ModelConfig
 from signtok.tokenizers.registry import build_tokenizer
+
+STORED = Path(__file__).parents[1] / "stored/f66d446"
+
+
+def are_alike(one, other):
+    return np.abs(one - other).mean() < 0.3 * np.abs(one - one.mean()).mean()
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +48,6 @@ def test_without_mirroring_a_model_tells_left_from_right(left_and_right, tmp_pat
 
 @pytest.mark.parametrize("may_mirror", [True, False])
 def test_one_setting_decides_for_the_encoder_and_for_crops(left_and_right, may_mirror):
-    def are_alike(one, other):
-        return np.abs(one - other).mean() < 0.3 * np.abs(one - one.mean()).mean()
-
     videos = [clip.video for clip in read_corpus(left_and_right)[:2]]
     settings = read_settings(None, {"tokenizer": {"kind": "keypoints", "mirror": may_mirror}})
     tokens = [signtok.tokenize(video, settings={"tokenizer.kind": "keypoints"}) for video in videos]
@@ -61,3 +69,28 @@ def test_in_a_list_one_entry_switches_it_off_for_all():
 def test_the_dominant_hand_alone_needs_mirroring(drawn_video):
     with pytest.raises(signtok.SigntokError, match="Set the region to 'both'"):
         signtok.tokenize(drawn_video, settings={"tokenizer": {"region": "dominant", "mirror": False}})
+
+
+@pytest.mark.parametrize("kind", ["handshape", "cnn"])
+def test_pictures_that_are_joined_with_keypoints_are_not_mirrored_again(left_and_right, kind):
+    network = STORED / "models/handshape/tokenizer-0.safetensors"
+    own = json.loads(network.with_name("model.json").read_bytes())["settings"]["tokenizer"]
+    pictures = {name: own[name] for name in ("backbone", "size")} | {
+        "weights": str(network),
+        "region": "both",
+    }
+    settings = {"tokenizer": [{"kind": "keypoints"}, {"kind": kind, **pictures}]}
+    tokens = [signtok.tokenize(clip.video, settings=settings) for clip in read_corpus(left_and_right)[:2]]
+    source, hands = InputFormat(tokens[0].spans), []
+    for one in tokens:
+        given, read = one.parts(), source.parts(one)
+        assert all(np.array_equal(read[span.name], given[span.name]) for span in one.spans[3:])
+        hands.append(read["right_hand_0"])
+    assert are_alike(*hands)
+
+
+def test_a_model_that_names_no_oriented_span_mirrors_them_all():
+    fields = {"part": "hand_shape_1", "kind": "features", "size": 4, "side": "left", "mirror_order": []}
+    config = json.loads((STORED / "models/fused/model.json").read_bytes()) | {"spans": [fields]}
+    (span,) = ModelConfig.model_validate(config).spans
+    assert (span.twin, replace(span, is_oriented=True).twin) == ("right_hand_shape_1", "left_hand_shape_1")

@@ -67,8 +67,8 @@ def test_a_model_is_a_folder_of_plain_files_that_can_move(toy_model, tmp_path):
     [({"format": 99}, "newer signtok"), ({"fingerprint": "x"}, "other tokens"), ({"spans": 1}, "damaged")],
 )
 def test_a_model_that_cannot_be_trusted_is_refused(toy_model, tmp_path, change, message):
-    card = shutil.copytree(toy_model, tmp_path / "model") / "model.json"
-    card.write_text(json.dumps(json.loads(card.read_bytes()) | change))
+    config = shutil.copytree(toy_model, tmp_path / "model") / "model.json"
+    config.write_text(json.dumps(json.loads(config.read_bytes()) | change))
     with pytest.raises(signtok.SigntokError, match=message):
         signtok.load(tmp_path / "model")
 

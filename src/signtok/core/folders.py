@@ -10,6 +10,7 @@ from signtok.core.errors import DAMAGE, SigntokError
 from signtok.core.outputs import INCOMING, located
 
 SEEN = "seen.json"  # What the training saw.
+COPY_AGAIN = "Copy the whole folder again."
 
 
 def files_in(folder: Path, patterns: Sequence[str]) -> list[Path]:
@@ -37,13 +38,9 @@ def opened_config(
     damage: tuple[type[Exception], ...] = (OSError, *DAMAGE, *faults)
     try:
         fields = json.loads(path.read_bytes())
-        if fields["format"] > newest:
-            raise SigntokError(
-                f"{folder} was written by a newer signtok (format {fields['format']}). Upgrade."
-            )
+        if (number := fields["format"]) > newest:
+            raise SigntokError(f"{folder} was written by a newer signtok (format {number}). Upgrade.")
         yield fields
     except damage as error:
         reason = " ".join(str(error).split())[:200]
-        raise SigntokError(
-            f"The model in {folder} is damaged ({reason}). Copy the whole folder again."
-        ) from error
+        raise SigntokError(f"The model in {folder} is damaged ({reason}). {COPY_AGAIN}") from error

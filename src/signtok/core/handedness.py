@@ -15,8 +15,8 @@ def is_left_dominant(left: np.ndarray, right: np.ndarray, may_mirror: bool = Tru
 
 def can_mirror(spans: Sequence[Span]) -> bool:
     """Only when both sides are there, and no span holds features of the whole picture."""
-    names = {span.name for span in spans}
-    return all(span.twin in names and (span.side or span.kind == "points") for span in spans)
+    names, moved = {span.name for span in spans}, [span for span in spans if not span.is_oriented]
+    return all(span.twin in names and (span.side or span.kind == "points") for span in moved)
 
 
 def mirror(parts: Parts, spans: Sequence[Span]) -> Parts:
@@ -24,7 +24,7 @@ def mirror(parts: Parts, spans: Sequence[Span]) -> Parts:
     mirrored = {}
     for span in spans:
         part = parts[span.name]
-        if span.kind == "points":
+        if span.kind == "points" and not span.is_oriented:
             part = part[:, span.mirror_order or slice(None)] * np.array([-1, 1, 1, 1], np.float32)
         mirrored[span.twin] = part
     return mirrored

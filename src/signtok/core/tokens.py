@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -39,6 +39,7 @@ class Span:
     size: int
     side: str | None = None
     mirror_order: tuple[int, ...] = ()  # Where points go in a mirror, if they change places.
+    is_oriented: bool = field(default=False, compare=False)  # In a join: a mirror must leave it alone.
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Span":
@@ -52,7 +53,8 @@ class Span:
     @property
     def twin(self) -> str:
         """The span that takes this one's place in a mirror."""
-        return f"{'right' if self.side == 'left' else 'left'}_{self.part}" if self.side else self.part
+        other = "right" if self.side == "left" else "left"
+        return f"{other}_{self.part}" if self.side and not self.is_oriented else self.name
 
 
 Spans = tuple[Span, ...]

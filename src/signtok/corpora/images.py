@@ -65,9 +65,7 @@ def read_images(path: Path, sources: Sequence[str] | None = None, labelled: bool
 def image_hashes(images: Sequence[HandImage]) -> list[str]:
     """What each is known by. It is empty for one that cannot be read, which is reported when it is needed."""
     paths = (Path(image.path) for image in images)
-    return [
-        file_digest(path)[:DIGITS] if path.is_file() and os.access(path, os.R_OK) else "" for path in paths
-    ]
+    return [file_digest(one)[:DIGITS] if one.is_file() and os.access(one, os.R_OK) else "" for one in paths]
 
 
 def is_image_set(path: Path) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from signtok.core import Clip, SigntokError, atomic_write, log
-from signtok.core.folders import SEEN
+from signtok.core.folders import COPY_AGAIN, SEEN
 from signtok.core.outputs import located
 from signtok.corpora.copies import Footage, FootageIndex, find_copies
 from signtok.corpora.splits import SPLITS, select_split
@@ -28,7 +28,7 @@ class SeenClips(BaseModel, frozen=True):
         try:
             return cls.model_validate_json(content)
         except ValidationError as error:
-            raise SigntokError(f"{folder / SEEN} is damaged. Copy the whole folder again.") from error
+            raise SigntokError(f"{folder / SEEN} is damaged. {COPY_AGAIN}") from error
 
     @classmethod
     def beside(cls, file: Path) -> "SeenClips":
@@ -75,7 +75,7 @@ def read_seen(folder: Path, format: int, ids: dict[str, str]) -> bytes:
     if format == 1:
         return SeenClips(ids=ids, is_complete=False).model_dump_json().encode()
     if not located(folder, SEEN).is_file():
-        raise SigntokError(f"{folder} is damaged ({SEEN} is missing). Copy the whole folder again.")
+        raise SigntokError(f"{folder} is damaged ({SEEN} is missing). {COPY_AGAIN}")
     return located(folder, SEEN).read_bytes()
 
 

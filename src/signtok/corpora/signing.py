@@ -108,9 +108,7 @@ def mark_missing(clips: Sequence[Clip], place: Path, reason: str = "") -> list[C
         why += f" {BY_GLOSSES}" if any(clip.columns.get("gloss") for clip in clips) else ""
     # With no file at all, training would take the glosses for the signing, and say nothing.
     kind = next((kind for kind in KINDS if present and getattr(present[0], kind)), "video")
-    return [
-        clip if clip.files else replace(clip.with_file(kind, place / clip.id), missing=why) for clip in clips
-    ]
+    return [one if one.files else replace(one.with_file(kind, place / one.id), missing=why) for one in clips]
 
 
 def coverage(clips: Sequence[Clip], present: Sequence[Clip]) -> str:

@@ -35,6 +35,7 @@ def evaluate(
     translations = model.translate_tokens(clips, tokens)
     if empty := [one.input for one in translations if one.text is None]:
         log.warning("%d clips show no signer and count as wrong, such as '%s'.", len(empty), empty[0])
+    results = list(zip(clips, translations, strict=True))
     references, settings = [clip.text for clip in clips], model.config.settings
     blind = score_values([model.config.blind_guess] * len(clips), references, convention)
     scores = score_texts([one.text or "" for one in translations], references, convention) | {
@@ -43,8 +44,7 @@ def evaluate(
         "no_signer": len(empty),
         "blind": {"text": model.config.blind_guess, **blind},
         "translations": [
-            {"id": clip.id, "hypothesis": one.text or "", "reference": clip.text}
-            for clip, one in zip(clips, translations, strict=True)
+            {"id": clip.id, "hypothesis": one.text or "", "reference": clip.text} for clip, one in results
         ],
     }
     glosses = [clip.columns.get(settings.tokenizers[0].column.lower(), "") for clip in clips]
@@ -53,7 +53,7 @@ def evaluate(
     if report:
         from signtok.evaluation.report import write_report  # Translating should not wait for this import.
 
-        title, results = f"{Path(str(corpus)).name}, {split}", list(zip(clips, translations, strict=True))
+        title = f"{Path(str(corpus)).name}, {split}"
         write_report(report, title, scores, results, settings, convention, overwrite)
     return scores
 

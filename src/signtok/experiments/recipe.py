@@ -103,9 +103,8 @@ def patched(*trees: Mapping[str, Any]) -> Tree:
     """As `merge`, where null resets a setting to its default."""
 
     def pruned(tree: Tree) -> Tree:
-        return {
-            key: pruned(one) if isinstance(one, dict) else one for key, one in tree.items() if one is not None
-        }
+        kept = {key: one for key, one in tree.items() if one is not None}
+        return {key: pruned(one) if isinstance(one, dict) else one for key, one in kept.items()}
 
     return pruned(merge(*trees))
 

@@ -49,7 +49,7 @@ def evaluate_handshapes(folder: Path, path: Path, split: str, out: Path, overwri
     with rc_context({"text.parse_math": False}):  # A label such as $1$ stays text.
         figures = {
             "confusion": _confusion(scores, labels, names),
-            "mistakes": _mistakes(scores, labels, names, images, patches),
+            "mistakes": _mistakes(scores, names, images, patches),
         }
         for name, figure in figures.items():
             with atomic_write(files[name], overwrite=overwrite) as scratch:
@@ -101,14 +101,11 @@ def _confusion(scores: np.ndarray, labels: np.ndarray, names: Sequence[str]) -> 
 
 
 def _mistakes(
-    scores: np.ndarray,
-    labels: np.ndarray,
-    names: Sequence[str],
-    images: Sequence[HandImage],
-    patches: Patches,
+    scores: np.ndarray, names: Sequence[str], images: Sequence[HandImage], patches: Patches
 ) -> Figure:
     """The surest mistakes, as the network saw them. Each confusion is shown once before any is repeated."""
-    guesses, seen, ranked = scores.argmax(axis=1), Counter[tuple[str, int]](), list[tuple[int, int, int]]()
+    labels, guesses = class_numbers(images, names), scores.argmax(axis=1)
+    seen, ranked = Counter[tuple[str, int]](), list[tuple[int, int, int]]()
     for index in np.argsort(-scores.max(axis=1)).tolist():
         if guesses[index] != labels[index]:
             pair = images[index].label, guesses[index]

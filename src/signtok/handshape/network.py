@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from signtok.backbones.backbone import Backbone
 from signtok.backbones.handshape_folder import BACKBONE, CONFIG, HEADS, HandshapeConfig, read_handshape_config
 from signtok.core import SigntokError, write_json
+from signtok.core.folders import COPY_AGAIN
 from signtok.core.outputs import located
 from signtok.corpora.seen import SeenClips
 from signtok.runtime.devices import choose_device, seeded
@@ -86,5 +87,5 @@ class HandshapeNetwork(nn.Module):
         try:
             load_model(network.heads, located(folder, HEADS))
         except (OSError, RuntimeError, SafetensorError) as error:
-            raise SigntokError(f"{folder / HEADS} is damaged. Copy the whole folder again.") from error
+            raise SigntokError(f"{folder / HEADS} is damaged. {COPY_AGAIN}") from error
         return network.to(device).eval()

@@ -110,12 +110,9 @@ class HandshapeTask(Task):
     ) -> Tensor:
         settings, sizes = self.settings, [len(labels) for labels in batch.labels]
         *features, target = network.features(batch.pictures).split([*sizes, len(batch.pictures) - sum(sizes)])
+        cross_entropy = partial(functional.cross_entropy, label_smoothing=self.training.label_smoothing)
         losses = [
-            functional.cross_entropy(
-                network.scores(features[head], head),
-                torch.from_numpy(labels).to(network.device),
-                label_smoothing=settings.training.label_smoothing,
-            )
+            cross_entropy(network.scores(features[head], head), torch.from_numpy(labels).to(network.device))
             for head, labels in enumerate(batch.labels)
         ]
         loss = losses[0] + settings.also_weight * sum(losses[1:])

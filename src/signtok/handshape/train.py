@@ -45,10 +45,7 @@ class ImagesTask(HandshapeTask):
 
 
 def images_task(
-    paths: Sequence[Path],
-    also: Sequence[Path],
-    adapt_to: CorpusSource | None,
-    user_settings: HandshapeSettings,
+    paths: list[Path], also: list[Path], adapt_to: CorpusSource | None, user_settings: HandshapeSettings
 ) -> ImagesTask:
     settings = complete_settings(user_settings, adapt_to is not None)
     sets = [read_sets(paths, settings, main=True)]

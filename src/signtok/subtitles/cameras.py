@@ -15,9 +15,7 @@ def cameras_of(document: ElanFile, tier: str, links: Sequence[Link]) -> list[Lin
     """The links that are named after the tier's signer. None, where the names do not tell or disagree."""
     names = [_words(PurePosixPath(link.name).stem) for link in links]
     if len(set(names)) < len(names):  # As with A/video.mp4 and B/video.mp4.
-        names = [
-            _words(link.addresses[0].parent.name) + name for link, name in zip(links, names, strict=True)
-        ]
+        names = [_words(one.addresses[0].parent.name) + name for one, name in zip(links, names, strict=True)]
     signer = _words(document.participants[tier])
     others = {_words(name) for name in document.participants.values()} - {signer}
     candidates = [_named(signer, others, names)]
@@ -42,9 +40,7 @@ def shows_another(document: ElanFile, tier: str, link: Link) -> bool:
 
 def has_several_signers(document: ElanFile, tier: str) -> bool:
     signers = set(filter(None, document.participants.values()))
-    return len(signers) > 1 or any(
-        alternatives and _is_code(code) for code, alternatives in _codes(document, tier)
-    )
+    return len(signers) > 1 or any(others and _is_code(code) for code, others in _codes(document, tier))
 
 
 def _codes(document: ElanFile, tier: str) -> list[tuple[Words, set[Words]]]:

@@ -40,6 +40,7 @@ class Tokenizer(ABC):
     Options: type[TokenizerOptions] = TokenizerOptions
     has_weights = False  # Whether `tokenizer.weights` names a safetensors file, which a model then keeps.
     is_stored = True  # Else it is quickly made from its `parts`, and cannot be joined.
+    oriented_regions: Sequence[str] = ()  # Those whose tokens already read as a right-handed signer's.
     parts: Sequence["Tokenizer"] = ()
 
     def __init__(self, settings: TokenizerSettings, device: str = "auto", saved: Files | None = None) -> None:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from signtok.core import SigntokError, digest
-from signtok.core.tokens import Array, Tokens
+from signtok.core.tokens import Array, Span, Tokens
 from signtok.tokenizers.base import Tokenizer
 from signtok.tokenizers.clip_data import ClipData
 
@@ -48,8 +48,10 @@ class Joined(Tokenizer):
         return digest([part.fingerprint for part in self.parts])
 
     def encode(self, data: ClipData) -> Tokens:
-        each = data.parts
-        spans = (replace(span, part=f"{span.part}_{at}") for at, one in enumerate(each) for span in one.spans)
+        each, spans = data.parts, list[Span]()
+        for at, (part, tokens) in enumerate(zip(self.parts, each, strict=True)):
+            is_oriented = part.settings.mirror and part.settings.region in part.oriented_regions
+            spans += [replace(one, part=f"{one.part}_{at}", is_oriented=is_oriented) for one in tokens.spans]
         return Tokens(
             array=SideBySide([tokens.array for tokens in each]),
             spans=tuple(spans),

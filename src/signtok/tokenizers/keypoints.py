@@ -16,6 +16,7 @@ from signtok.tokenizers.smoothing import smoothed
 
 class Keypoints(Tokenizer):
     columns: tuple[str, ...] = ("pose", "video")
+    oriented_regions = ("dominant",)
 
     @classmethod
     def cost(cls, settings: TokenizerSettings) -> Cost:

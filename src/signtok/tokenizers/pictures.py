@@ -20,6 +20,7 @@ class PictureTokenizer(Tokenizer):
 
     backbone: str  # The default, until the settings are complete.
     in_time = False  # Whether the network convolves in time.
+    oriented_regions = ("dominant", "both")
 
     def __init__(self, settings: TokenizerSettings, device: str = "auto", saved: Files | None = None) -> None:
         self.backbone, self.size = settings.backbone or self.backbone, self.size_of(settings)

@@ -3,11 +3,13 @@
 import itertools
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from signtok.config.reading import with_defaults
 from signtok.config.settings import Settings
 from signtok.core import Clip, digest
+from signtok.encoders.batch import InputFormat
 from signtok.model.model import Pipeline
 from signtok.tokenizers.base import Files
 from signtok.training.defaults import subwords_for, unit_for_words
@@ -36,6 +38,10 @@ def with_text_defaults(settings: Settings, sentences: Sequence[str]) -> Settings
     return with_defaults(settings, {"text": text})
 
 
+def with_every_span_mirrored(source: InputFormat) -> InputFormat:
+    return replace(source, spans=tuple(replace(span, is_oriented=False) for span in source.spans))
+
+
 def as_planned(settings: Settings, files: Sequence[Files] = ()) -> dict[str, Any]:
     """As a run's identity names them. Settings that came later count only where they change something."""
     fields = settings.model_dump(mode="json")
@@ -49,4 +55,5 @@ def as_planned(settings: Settings, files: Sequence[Files] = ()) -> dict[str, Any
 
 def base_as_planned(base: Pipeline) -> dict[str, Any]:
     settings = as_planned(base.config.settings, [one.files for one in base.tokenizer.members])
-    return base.config.model_dump(mode="json", exclude={"sentence_seconds"}) | {"settings": settings}
+    later: Any = {"sentence_seconds": True, "spans": {"__all__": {"is_oriented"}}}
+    return base.config.model_dump(mode="json", exclude=later) | {"settings": settings}

@@ -49,4 +49,5 @@ def _first_task(
         return FineTuningTask.of_base(base, data, settings)
     if as_format_1:
         settings = format_1.with_text_defaults(settings, [example.text for example in data.train])
-    return (RecognitionTask if data.needs_recognizer else TranslationTask).of(data, settings)
+    task = (RecognitionTask if data.needs_recognizer else TranslationTask).of(data, settings)
+    return replace(task, source=format_1.with_every_span_mirrored(task.source)) if as_format_1 else task
