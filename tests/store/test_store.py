@@ -65,3 +65,10 @@ def test_an_entry_without_a_checksum_is_still_read(tmp_path):
     np.save(path, np.ones((2, 2), np.float16))
     path.write_bytes(path.read_bytes() + b'{"fact": 1}')
     assert Store(tmp_path).get("tokens", "key").facts == {"fact": 1}
+
+
+def test_info_survives_a_file_that_a_running_job_has_just_moved(tmp_path):
+    store = Store(tmp_path)
+    entry = store.put("tokens", "abc", [np.zeros(3)], {})
+    entry.path.with_name(".part-1.npy").symlink_to("moved")  # Listed, and gone when it is measured.
+    assert (store.info()["tokens"], store.info()["bytes"]) == (1, entry.path.stat().st_size)

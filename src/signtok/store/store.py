@@ -68,9 +68,10 @@ class Store:
         return shutil.disk_usage(self.root).free
 
     def info(self) -> dict[str, Any]:
-        files = {namespace: list(self._namespace(namespace).glob("*/*")) for namespace in NAMESPACES}
+        """Without the files that are still being written, which may move at any moment."""
+        files = {namespace: list(self._namespace(namespace).glob("*/[!.]*")) for namespace in NAMESPACES}
         size = sum(file.stat().st_size for namespace in NAMESPACES for file in files[namespace])
-        counts = {name: sum(file.name[0] != "." for file in files[name]) for name in ("tracks", "tokens")}
+        counts = {name: len(files[name]) for name in ("tracks", "tokens")}
         return {"path": str(self.root), **counts, "bytes": size}
 
     def clear(self) -> None:
