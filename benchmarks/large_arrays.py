@@ -24,7 +24,7 @@ from signtok.corpora import read_corpus
 from signtok.encoders.batch import Batch
 from signtok.trainer.loop import Trainer
 from signtok.training.data import prepare_data
-from signtok.training.translation import TranslationTask
+from signtok.training.translation_task import TranslationTask
 
 WIDTH = 2048
 

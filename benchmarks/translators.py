@@ -23,7 +23,7 @@ from signtok.model.ensemble import Ensemble
 from signtok.trainer.loop import Trainer
 from signtok.trainer.task import Budget
 from signtok.training.data import prepare_data
-from signtok.training.translation import TranslationTask
+from signtok.training.translation_task import TranslationTask
 
 OUR_SIZE = {"width": 256, "encoder_layers": 2, "decoder_layers": 2, "conv_blocks": 0, "dropout": 0.2}
 THEIR_SHARED = {

@@ -24,7 +24,7 @@ from signtok.text import SpecialIds, Vocabulary
 from signtok.trainer.loop import Trainer
 from signtok.trainer.task import Budget
 from signtok.training.example import Example
-from signtok.training.translation import TranslationTask
+from signtok.training.translation_task import TranslationTask
 
 VOCABULARY = Vocabulary("word", list("abcdefg"))
 START = VOCABULARY.special.start

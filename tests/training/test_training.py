@@ -13,7 +13,7 @@ from signtok.core.tokens import Span, Tokens
 from signtok.training import plan
 from signtok.training.defaults import complete_settings
 from signtok.training.example import Example
-from signtok.training.translation import TranslationTask
+from signtok.training.translation_task import TranslationTask
 
 BRIEF = QUICK | {"training.epochs": 2}
 

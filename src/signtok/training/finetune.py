@@ -11,7 +11,7 @@ from signtok.model.translator import Translator, build_translator
 from signtok.trainer.task import Budget, Plan
 from signtok.training.data import Data
 from signtok.training.defaults import batch_size, max_units
-from signtok.training.translation import TranslationTask
+from signtok.training.translation_task import TranslationTask
 
 LEARNING_RATE_SHARE = 0.2  # Of the default.
 EPOCHS, MIN_STEPS = 15, 120

@@ -17,8 +17,8 @@ from signtok.trainer.workspace import OtherRun, Workspace
 from signtok.training import format_1
 from signtok.training.data import prepare_data
 from signtok.training.finetune import FineTuningTask, with_base_settings
-from signtok.training.recognition import RecognitionTask
-from signtok.training.translation import TranslationTask
+from signtok.training.recognition_task import RecognitionTask
+from signtok.training.translation_task import TranslationTask
 
 
 def train_model(

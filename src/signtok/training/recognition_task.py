@@ -24,7 +24,7 @@ from signtok.training.defaults import SPELLING, complete_settings, useful_epochs
 from signtok.training.example import Example
 from signtok.training.losses import ctc_loss
 from signtok.training.task import SequenceTask
-from signtok.training.translation import TranslationTask
+from signtok.training.translation_task import TranslationTask
 
 TIME_SHARE = 0.6  # Of the minutes.
 FOR_ANY_NETWORK = {"seed", "device", "precision", "minutes", "epochs"}
