@@ -121,6 +121,24 @@ def test_the_cpu_setting_keeps_torchrun_from_nccl(a_gpu, toy, tmp_path, monkeypa
         signtok.train(toy, tmp_path, settings={"training.device": "cpu"})
 
 
+@pytest.mark.parametrize(("gpus", "own", "backend"), [(1, 0, "gloo"), (2, 1, "cpu:gloo,cuda:nccl")])
+def test_processes_that_outnumber_the_gpus_share_them(a_gpu, toy, tmp_path, monkeypatch, gpus, own, backend):
+    def join(chosen, **_):
+        raise SigntokError(f"joined by {chosen}.")
+
+    taken = []
+    for name, value in {"WORLD_SIZE": "4", "LOCAL_WORLD_SIZE": "2", "LOCAL_RANK": "1"}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(devices, "_gpu_fault", lambda: "")
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+    monkeypatch.setattr(torch.cuda, "set_device", taken.append)
+    monkeypatch.setattr(torch.distributed, "is_nccl_available", lambda: True)
+    monkeypatch.setattr(torch.distributed, "init_process_group", join)
+    with pytest.raises(SigntokError, match=f"joined by {backend}"):
+        signtok.train(toy, tmp_path)
+    assert taken == [own]
+
+
 def test_recurrent_layers_are_out_of_reach_of_cudas_autocast():
     layer, inside = EncoderLayer(TranslatorSettings(width=8)), []
     for network in (layer.ahead, layer.back):

@@ -23,12 +23,17 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device("cpu" if fault else "cuda")
 
 
+def own_gpu() -> int:
+    """Under torchrun, the processes of a machine take its GPUs in turn."""
+    return int(os.environ.get("LOCAL_RANK", 0)) % max(torch.cuda.device_count(), 1)
+
+
 @cache
 def _gpu_fault() -> str:
     """torch also calls a GPU available that it has no kernels for. Only running one tells."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            torch.ones(2, device=f"cuda:{os.environ.get('LOCAL_RANK', 0)}").add(1).sum().item()
+            torch.ones(2, device=f"cuda:{own_gpu()}").add(1).sum().item()
     except (RuntimeError, AssertionError) as error:
         reason = str(error).strip().partition("\n")[0]
         log.warning("The GPU is not used, since this torch cannot run on it (%s).", reason)

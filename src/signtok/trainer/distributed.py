@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, distributed
 
 from signtok.core import log
+from signtok.runtime.devices import own_gpu
 
 Value = TypeVar("Value")
 TIMEOUT = timedelta(days=7)  # The others wait while the main process tokenizes.
@@ -64,9 +65,11 @@ def init_distributed(device: torch.device) -> None:
     """Before `distributed_context` is asked for."""
     if not _under_torchrun() or distributed.is_initialized():
         return
+    uses_nccl = False
     if device.type == "cuda":
-        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-    uses_nccl = device.type == "cuda" and distributed.is_nccl_available()  # Windows has none.
+        torch.cuda.set_device(own_gpu())
+        share_gpus = int(os.environ.get("LOCAL_WORLD_SIZE", 1)) > torch.cuda.device_count()
+        uses_nccl = distributed.is_nccl_available() and not share_gpus  # NCCL needs a GPU for each process.
     output = os.dup(1)
     os.dup2(2, 1)  # Some releases of Gloo greet on standard output, where the result belongs.
     try:
