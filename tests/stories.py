@@ -55,7 +55,7 @@ def wait_until(condition, seconds=30):
 @contextmanager
 def running(model, max_bytes=1_000_000):
     """Yields the address of a server in this process."""
-    server = uvicorn.Server(uvicorn.Config(create_app(model, max_bytes), log_level="warning", ws="none"))
+    server = uvicorn.Server(uvicorn.Config(create_app(model, max_bytes), log_config=None, ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()

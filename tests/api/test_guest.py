@@ -1,6 +1,7 @@
 """A program that calls signtok keeps its own seeds, threads, allocator, environment and logging."""
 
 import json
+import logging
 import os
 import pickle
 import subprocess
@@ -9,8 +10,10 @@ from pathlib import Path
 from typing import get_origin, get_type_hints
 
 import pytest
+import uvicorn
 
 import signtok
+from signtok.web import serve
 
 STORED = Path(__file__).parents[1] / "stored/f66d446"
 HOST = """
@@ -70,6 +73,15 @@ def test_the_host_is_left_as_it_was_and_gets_the_messages_if_it_logs(tmp_path, e
     assert changed == []
     assert ["Fitted in" in part for part in done.stderr.split("WITH LOGGING")] == [True, False]
     assert "Fitted in" in records[-1]
+
+
+def test_serving_leaves_the_hosts_log_file_open(video_model, tmp_path, monkeypatch):
+    handler = logging.FileHandler(tmp_path / "host.log", "w")
+    monkeypatch.setattr(uvicorn.Server, "run", lambda *_: None)
+    serve(video_model, port=0)
+    handler.handle(logging.makeLogRecord({"msg": "still here"}))
+    handler.close()
+    assert (tmp_path / "host.log").read_text() == "still here\n"
 
 
 def test_a_result_is_a_dict_whose_keys_are_typed_attributes(toy, toy_model, drawn_video, tmp_path):

@@ -31,7 +31,8 @@ def serve(model: str | Path, *, port: int = 8765, max_mb: float = 200) -> None:
         raise SigntokError(f"Cannot listen on port {port} ({error}). Give another --port.") from error
     with listener, _hangup_as_termination():
         log.info("Open http://%s:%d in a browser. Ctrl-C stops the server.", *listener.getsockname())
-        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1)
+        # uvicorn's own logging setup would close every handler of the calling program.
+        config = uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=1)
         try:
             uvicorn.Server(config).run([listener])
         except KeyboardInterrupt:
