@@ -12,7 +12,7 @@ import numpy as np
 
 from signtok.core import file_digest
 from signtok.core.files import check_unchanged
-from signtok.runtime.compiled import compile_once, load_openvino
+from signtok.runtime.compiled import compile_once, load_openvino, precision
 from signtok.store import Store
 
 VERSION = 2  # Raise it with any change to how backbones are exported.
@@ -49,7 +49,7 @@ class FrozenNetwork:
             return _in_torch(self, self.digest)
         if getattr(_this_thread, "networks", None) is None or len(_this_thread.networks) > 2:
             _this_thread.networks = {}
-        key = self, self.digest
+        key = self, self.digest, precision()
         if key not in _this_thread.networks:
             _this_thread.networks[key] = _in_openvino(self)
         return _this_thread.networks[key]

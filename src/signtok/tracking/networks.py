@@ -2,7 +2,7 @@
 
 import threading
 
-from signtok.runtime.compiled import POOLED, ImageNetwork
+from signtok.runtime.compiled import POOLED, ImageNetwork, precision
 from signtok.runtime.weights import network_path
 
 # Each network's outputs that are used, and the lowest value of its input.
@@ -18,6 +18,7 @@ _this_thread = threading.local()
 
 
 def network(name: str) -> ImageNetwork:
-    if not hasattr(_this_thread, name):
-        setattr(_this_thread, name, ImageNetwork(network_path(name), *_WIRING[name]))
-    return getattr(_this_thread, name)
+    key = f"{name} {precision()}"
+    if not hasattr(_this_thread, key):
+        setattr(_this_thread, key, ImageNetwork(network_path(name), *_WIRING[name]))
+    return getattr(_this_thread, key)
