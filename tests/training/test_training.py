@@ -173,7 +173,7 @@ def test_more_minutes_buy_more_members(monkeypatch, minutes, members):
     monkeypatch.setenv("SIGNTOK_WORKERS", "2")
     task = TranslationTask.of(
         replace(data_of(examples(20, "a b")), ready_at=0.0),
-        read_settings(None, {"training.minutes": minutes}),
+        read_settings(None, {"training.minutes": minutes, "training.device": "cpu"}),
     )
     batches = len(task.batches(np.random.default_rng(0)))
     # One member's useful run takes 100 seconds.
