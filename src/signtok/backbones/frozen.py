@@ -4,7 +4,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from signtok.store import Store
 
 VERSION = 2  # Raise it with any change to how backbones are exported.
 CPU_BATCH, GPU_BATCH = 4, 128
+KEPT_NETWORKS = 3  # For each thread.
 
 Forward = Callable[[np.ndarray], np.ndarray]
 _this_thread = threading.local()
@@ -47,12 +48,9 @@ class FrozenNetwork:
     def forward(self) -> Forward:
         if self.device:
             return _in_torch(self, self.digest)
-        if getattr(_this_thread, "networks", None) is None or len(_this_thread.networks) > 2:
-            _this_thread.networks = {}
-        key = self, self.digest, precision()
-        if key not in _this_thread.networks:
-            _this_thread.networks[key] = _in_openvino(self)
-        return _this_thread.networks[key]
+        if not hasattr(_this_thread, "load"):
+            _this_thread.load = lru_cache(KEPT_NETWORKS)(lambda network, *key: _in_openvino(network))
+        return _this_thread.load(self, self.digest, precision())
 
     def module(self) -> Any:
         from signtok.backbones.backbone import Backbone
