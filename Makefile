@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
+HOLISTIC_PYTHON ?= 3.12
 HOLISTIC := .peers/holistic/bin/python
 DATA ?= $(SIGNTOK_TEST_DATA)
 CLIP = $(firstword $(sort $(wildcard $(DATA)/phoenix/clips/videos/*)))
@@ -26,7 +27,7 @@ test-newest test-floors: $(READY)
 	$(call PYTEST,.envs/$@/bin)
 
 wheels: $(READY)
-	for platform in x86_64-pc-windows-msvc aarch64-apple-darwin; do for version in 3.11 3.12 3.13 3.14; do \
+	for platform in x86_64-pc-windows-msvc aarch64-apple-darwin; do for version in 3.14 3.15; do \
 		MACOSX_DEPLOYMENT_TARGET=14.0 $(BIN)/uv pip compile --quiet pyproject.toml --extra web --only-binary :all: \
 			--python-platform $$platform --python-version $$version > /dev/null || exit 1; \
 	done; done
@@ -50,9 +51,10 @@ bench: $(READY) $(HOLISTIC) $(MODEL)
 signtok-demo/model: | $(READY)
 	$(BIN)/signtok demo
 
-$(HOLISTIC):
-	$(PYTHON) -m venv .peers/holistic
-	$(HOLISTIC) -m pip install --quiet mediapipe==0.10.21 av
+# This release of mediapipe has no build for a newer Python.
+$(HOLISTIC): | $(READY)
+	$(BIN)/uv venv --quiet --clear --python $(HOLISTIC_PYTHON) .peers/holistic
+	$(BIN)/uv pip install --quiet --python $@ mediapipe==0.10.21 av
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -32,7 +32,7 @@ def imported():
 
 def test_all_that_is_imported_is_declared():
     modules = {name.partition(".")[0] for name in imported()} - sys.stdlib_module_names - {"signtok"}
-    owners = packages_distributions()
+    owners = {"ray": ["ray"]} | packages_distributions()  # Ray is not installed on every Python.
     assert {module for module in modules if names_of(owners[module]).isdisjoint(names_of(RUNTIME))} == set()
 
 
@@ -55,4 +55,4 @@ def test_every_dependency_has_a_floor_and_no_ceiling():
 def test_make_pins_every_direct_dependency():
     lines = (ROOT / "constraints.txt").read_text(encoding="utf-8").splitlines()
     direct = [*RUNTIME, *EXTRAS.get("test", ()), *EXTRAS["dev"], *PYPROJECT["build-system"]["requires"]]
-    assert names_of(direct) - names_of(line for line in lines if "==" in line) == set()
+    assert names_of(direct) - names_of(line.partition("==")[0] for line in lines if "==" in line) == set()

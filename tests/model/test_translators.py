@@ -213,7 +213,7 @@ def test_any_encoder_trains_under_a_decoder_that_brings_its_own_special_ids(enco
             return Translator(encoder(FORMAT, shape), decoder(self.vocabulary, shape), with_ctc=True)
 
     vocabulary, sentences = ForeignVocabulary("word", list("abcdefg")), ["a b c", "c a", "g", "b b f"]
-    examples = list(map(Example, clips(9, 10, 11, 12), sentences))
+    examples = list(map(Example, clips(9, 10, 11, 12), sentences, strict=True))
     settings = read_settings(None, QUICK, {"translator.width": 32, "translator.ctc_weight": 0.3})
     trained = Trainer(Mixed(data_of(examples), FORMAT, vocabulary, settings, settings)).fit(Budget(steps=80))
     ngrams = NgramModel.learn(map(vocabulary.encode, sentences), vocabulary)

@@ -67,12 +67,11 @@ def two_nodes(monkeypatch):
     # No reports, loopback only, and workers that other tests cannot starve.
     for name in ("USAGE_STATS_ENABLED", "ENABLE_WINDOWS_OR_OSX_CLUSTER", "worker_niceness"):
         monkeypatch.setenv(f"RAY_{name}", "0")
-    from ray.cluster_utils import Cluster
-
+    cluster_utils = pytest.importorskip("ray.cluster_utils")
     small = {"num_cpus": 1, "object_store_memory": 80 << 20, "node_ip_address": "127.0.0.1"}
     alert = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 500}
     head = small | {"include_dashboard": False, "_system_config": alert}
-    cluster = Cluster(initialize_head=True, head_node_args=head)
+    cluster = cluster_utils.Cluster(initialize_head=True, head_node_args=head)
     try:
         yield cluster, cluster.add_node(**small)
     finally:
@@ -82,8 +81,6 @@ def two_nodes(monkeypatch):
 def test_a_cluster_survives_a_lost_node_and_gives_the_local_tokens(
     two_nodes, drawn, toy, tmp_path, monkeypatch
 ):
-    import ray
-
     cluster, second = two_nodes
     signtok.tokenize_corpus(drawn, export=tmp_path / "local")
     monkeypatch.setenv("SIGNTOK_CACHE", str(tmp_path / "shared"))
@@ -93,15 +90,12 @@ def test_a_cluster_survives_a_lost_node_and_gives_the_local_tokens(
         deadline = time.monotonic() + 120
         while Store().info()["tokens"] < 3 and time.monotonic() < deadline:
             time.sleep(0.02)
-        if ray.get_runtime_context().get_node_id() != second.node_id:
-            done_at_loss.append(Store().info()["tokens"])
-            cluster.remove_node(second, allow_graceful=False)
+        done_at_loss.append(Store().info()["tokens"])
+        cluster.remove_node(second, allow_graceful=False)
 
     (killer := threading.Thread(target=lose_a_node)).start()
     signtok.tokenize_corpus(drawn, export=tmp_path / "cluster", ray=cluster.address)
     killer.join()
-    if not done_at_loss:
-        pytest.skip("an old Ray put this process on the node that was to be lost")
     assert 3 <= done_at_loss[0] < 15
     for clip in read_corpus(drawn):
         assert np.array_equal(*(np.load(tmp_path / run / f"{clip.id}.npy") for run in ("local", "cluster")))

@@ -52,11 +52,11 @@ class Backbone(nn.Module):
         scaled = (pictures.permute(0, 3, 1, 2).float() - self.pixel_mean) * self.pixel_scale
         return self.net(scaled.transpose(0, 1)[None]) if self.in_time else self.net(scaled)
 
-    def for_device(self, device: torch.device) -> "Backbone":
+    def for_device(self, device: torch.device) -> Backbone:
         layout = torch.channels_last_3d if self.in_time else torch.channels_last
         return self.to(device, memory_format=layout)  # type: ignore[call-overload]
 
-    def load(self, path: Path) -> "Backbone":
+    def load(self, path: Path) -> Backbone:
         """From signtok's own file, or from a checkpoint as its makers publish it."""
         tensors = _read_tensors(path)
         if "pixel_mean" in tensors:

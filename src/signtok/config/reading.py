@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import ValidationError
@@ -12,8 +12,6 @@ from signtok.core import SigntokError, limits, raise_all, suggest
 from signtok.core.text_files import read_text
 
 Tree = dict[str, Any]
-Root = TypeVar("Root", Settings, HandshapeSettings)
-Part = TypeVar("Part", bound=Section)
 
 SETTINGS_BYTES = 1_000_000
 MAX_VALUES = 100_000
@@ -38,7 +36,9 @@ def read_settings(config: str | Path | None = None, *overrides: Mapping[str, Any
     return read_into(Settings, config, *overrides)
 
 
-def read_into(root: type[Root], config: str | Path | None, *overrides: Mapping[str, Any] | None) -> Root:
+def read_into[Root: (Settings, HandshapeSettings)](
+    root: type[Root], config: str | Path | None, *overrides: Mapping[str, Any] | None
+) -> Root:
     """Only what the user gave counts as set, so that the corpus can decide the rest."""
     from_file = read_yaml(Path(config)) if config else {}
     validated(root, from_file, f"{config}: ")
@@ -54,7 +54,7 @@ def minutes_setting(minutes: float | None) -> Tree:
     return {} if minutes is None else {"training.minutes": minutes}
 
 
-def with_defaults(settings: Part, defaults: Mapping[str, Any]) -> Part:
+def with_defaults[Part: Section](settings: Part, defaults: Mapping[str, Any]) -> Part:
     """Fill in what has not been set."""
     return validated(type(settings), merge(defaults, settings.model_dump(exclude_unset=True)))
 
@@ -65,7 +65,7 @@ def parse_assignments(assignments: Sequence[str]) -> Tree:
         key, equals, value = assignment.partition("=")
         try:
             tree[key.strip()] = yaml.load(value, _Loader)
-        except (yaml.YAMLError, ValueError):
+        except yaml.YAMLError, ValueError:
             equals = ""
         if not equals:
             raise SigntokError(f"Cannot read --set {assignment}. Write key=value, as in training.epochs=20.")
@@ -143,7 +143,7 @@ def _lowered(value: Any, words: Sequence[Any]) -> Any:
     return value.lower() if isinstance(value, str) and value in words else value
 
 
-def validated(root: type[Part], tree: Tree, place: str = "") -> Part:
+def validated[Part: Section](root: type[Part], tree: Tree, place: str = "") -> Part:
     try:
         settings = root.model_validate(tree)
     except ValidationError as error:

@@ -32,7 +32,7 @@ class CorpusSource:
             object.__setattr__(self, "columns", _checked_columns(self.columns))
 
     @classmethod
-    def of(cls, corpus: "CorpusLike") -> "CorpusSource":
+    def of(cls, corpus: CorpusLike) -> CorpusSource:
         return corpus if isinstance(corpus, CorpusSource) else cls(Path(corpus))
 
     def __str__(self) -> str:

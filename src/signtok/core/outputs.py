@@ -139,6 +139,6 @@ def _identities(path: Path) -> list[object]:
     """What two names of one file share, through links and in any letter case."""
     try:
         status = path.stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []
     return [os.path.realpath(path), *([(status.st_dev, status.st_ino)] if status.st_ino else [])]

@@ -21,10 +21,10 @@ class Box(NamedTuple):
     bottom: float
 
     @classmethod
-    def parse(cls, text: str) -> "Box":
+    def parse(cls, text: str) -> Box:
         try:
             box = cls(*map(float, text.strip("[]() ").replace(",", " ").replace(";", " ").split()))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             box = None
         if box is None or not (0 <= box.left < box.right < 1e6 and 0 <= box.top < box.bottom < 1e6):
             raise SigntokError(
@@ -43,7 +43,7 @@ class Clip:
     video: Path | None = None
     pose: Path | None = None
     features: Path | None = None
-    frames: "Sequence[np.ndarray] | None" = field(default=None, compare=False, repr=False)  # For a video.
+    frames: Sequence[np.ndarray] | None = field(default=None, compare=False, repr=False)  # For a video.
     split: str | None = None
     signer: str | None = None
     start: float | None = None
@@ -68,7 +68,7 @@ class Clip:
     def files(self) -> list[Path]:
         return [path for path in (self.video, self.pose, self.features) if path]
 
-    def with_file(self, column: str, path: Path) -> "Clip":
+    def with_file(self, column: str, path: Path) -> Clip:
         """`column` is video, pose or features."""
         return replace(self, **{column: path})  # type: ignore[arg-type]
 
@@ -76,7 +76,7 @@ class Clip:
         if self.missing:
             raise SigntokError(self.missing)
 
-    def origin_seen_from(self, other: "Clip") -> str:
+    def origin_seen_from(self, other: Clip) -> str:
         """Only the row, where both clips come from one file."""
         file, _, row = self.origin.rpartition(", ")
         return row if other.origin.rpartition(", ")[0] == file else self.origin

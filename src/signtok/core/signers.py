@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import numpy as np
 
@@ -49,10 +48,7 @@ class Person:
         return bool(wrist[1] < self.neck[1] + MAX_WRIST_DROP * self.width)
 
 
-PersonT = TypeVar("PersonT", bound=Person)
-
-
-def most_active(people: Sequence[PersonT], first_choice: PersonT) -> PersonT:
+def most_active[PersonT: Person](people: Sequence[PersonT], first_choice: PersonT) -> PersonT:
     best = max(people, key=lambda person: person.signing_samples)
     return best if best.signing_samples > SWITCH_RATIO * first_choice.signing_samples + 1 else first_choice
 

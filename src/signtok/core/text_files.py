@@ -75,7 +75,7 @@ def check_encoding(encoding: str) -> None:
     try:
         "a".encode(encoding)
         known = not re.search("idna|punycode|escape", codecs.lookup(encoding).name)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         known = False
     if not known:
         raise SigntokError(f"--encoding is '{encoding}'. Name a code page, such as cp1254, gbk or shift_jis.")

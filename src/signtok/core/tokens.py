@@ -42,7 +42,7 @@ class Span:
     is_oriented: bool = field(default=False, compare=False)  # In a join: a mirror must leave it alone.
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Span":
+    def from_json(cls, fields: dict[str, Any]) -> Span:
         order = tuple(fields["mirror_order"])
         return cls(fields["part"], fields["kind"], fields["size"], fields["side"], order)
 
@@ -69,7 +69,7 @@ class Tokens:
     signers: tuple[Box, ...] = ()  # Each one's place, if several people sign. The most active is read.
 
     @classmethod
-    def of_features(cls, values: np.ndarray, name: str = "features") -> "Tokens":
+    def of_features(cls, values: np.ndarray, name: str = "features") -> Tokens:
         """values: (time, channels), within float16's range."""
         if values.ndim != 2 or not values.size or not (np.abs(values) <= MAX_VALUE).all():
             raise SigntokError(

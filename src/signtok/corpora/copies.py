@@ -27,10 +27,10 @@ class Footage(NamedTuple):
     box: Box | None = None
 
     @classmethod
-    def of(cls, clip: Clip, content: str) -> "Footage":
+    def of(cls, clip: Clip, content: str) -> Footage:
         return cls(content[:DIGITS], clip.start or 0.0, clip.end, _box_in_pixels(clip))
 
-    def overlaps(self, other: "Footage", seconds: float) -> bool:
+    def overlaps(self, other: Footage, seconds: float) -> bool:
         """By over half of the shorter, or by over `seconds`. Neighbouring cues often overlap by less."""
         starts, ends = (self.start, other.start), (self.end or math.inf, other.end or math.inf)
         shared, shorter = min(ends) - max(starts), min(ends[0] - starts[0], ends[1] - starts[1])

@@ -58,7 +58,7 @@ def holds_frame_arrays(folder: Path) -> bool:
     return bool(shapes) and all(map(is_frame, shapes)) and all(re.search(r"\d", name) for name in names)
 
 
-def video_info(path: Path) -> "VideoInfo | None":
+def video_info(path: Path) -> VideoInfo | None:
     """None for an unreadable file. The error is reported, with its row, when the video is read."""
     from signtok.media import probe  # Slow to import.
 

@@ -24,14 +24,14 @@ class SeenClips(BaseModel, frozen=True):
     images: dict[str, str] = {}  # A hand-shape network's: splits by hash.
 
     @classmethod
-    def parse(cls, content: bytes, folder: Path) -> "SeenClips":
+    def parse(cls, content: bytes, folder: Path) -> SeenClips:
         try:
             return cls.model_validate_json(content)
         except ValidationError as error:
             raise SigntokError(f"{folder / SEEN} is damaged. {COPY_AGAIN}") from error
 
     @classmethod
-    def beside(cls, file: Path) -> "SeenClips":
+    def beside(cls, file: Path) -> SeenClips:
         """Of the model or hand-shape network that a file of weights belongs to, if any."""
         path = located(file.parent, SEEN)
         return cls.parse(path.read_bytes(), file.parent) if path.is_file() else cls()
@@ -40,10 +40,10 @@ class SeenClips(BaseModel, frozen=True):
         with atomic_write(folder / SEEN) as scratch:
             scratch.write_text(self.model_dump_json(), encoding="utf-8")
 
-    def with_footage(self, footage: Mapping[str, Iterable[Footage]]) -> "SeenClips":
+    def with_footage(self, footage: Mapping[str, Iterable[Footage]]) -> SeenClips:
         return self | SeenClips(footage={split: list(own) for split, own in footage.items()})
 
-    def __or__(self, other: "SeenClips") -> "SeenClips":
+    def __or__(self, other: SeenClips) -> SeenClips:
         both = {split: [*self.footage.get(split, ()), *other.footage.get(split, ())] for split in SPLITS}
         return SeenClips(
             footage={split: list(dict.fromkeys(own)) for split, own in both.items()},

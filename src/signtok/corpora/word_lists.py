@@ -96,7 +96,7 @@ def _msasl(row: Row, split: str | None, title_is_unique: bool) -> Label:
 
 
 def _cut_once(
-    clip: Clip, label: Label, has_cut_name: bool, info_of: Callable[[Path], "VideoInfo | None"]
+    clip: Clip, label: Label, has_cut_name: bool, info_of: Callable[[Path], VideoInfo | None]
 ) -> Clip:
     """People keep these videos both whole and cut, under either name, so the length tells which."""
     if clip.missing or not (clip.start or clip.end or clip.box):

@@ -21,7 +21,7 @@ class Batch:
     lengths: Tensor
 
     @classmethod
-    def collate(cls, clips: Sequence[Parts], device: torch.device | None = None) -> "Batch":
+    def collate(cls, clips: Sequence[Parts], device: torch.device | None = None) -> Batch:
         lengths = [token_count(parts) for parts in clips]
         padded = {}
         for name, first in clips[0].items():
@@ -46,7 +46,7 @@ class InputFormat:
     may_mirror: bool = True
 
     @classmethod
-    def of(cls, spans: tuple[Span, ...], symbols: Vocabulary | None, settings: Settings) -> "InputFormat":
+    def of(cls, spans: tuple[Span, ...], symbols: Vocabulary | None, settings: Settings) -> InputFormat:
         first = settings.tokenizers[0]
         return cls(spans, symbols, first if spans[0].kind == "pixels" else None, first.mirror)
 

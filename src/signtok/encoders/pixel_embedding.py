@@ -29,7 +29,7 @@ class PixelEmbedding(nn.Module):
         self.dropout = Dropout(settings.dropout)
         self.project = nn.Linear(self.backbone.width, settings.width)
 
-    def train(self, mode: bool = True) -> "PixelEmbedding":
+    def train(self, mode: bool = True) -> PixelEmbedding:
         super().train(mode)
         for module in self.modules():
             # A clip's frames are too much alike to estimate statistics from.

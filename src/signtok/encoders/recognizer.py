@@ -49,7 +49,7 @@ class Recognizer(Encoder):
         save_weights(self, path, self.config.model_dump_json())
 
     @classmethod
-    def load(cls, path: Path) -> "Recognizer":
+    def load(cls, path: Path) -> Recognizer:
         try:
             with safe_open(path, "pt") as file:
                 config = RecognizerConfig.model_validate_json(file.metadata()["facts"])

@@ -40,7 +40,7 @@ class Job(ABC):
     def saved(self) -> Result | None:
         try:
             return json.loads((self.folder / self.result_name).read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
 
     def run(self) -> Result:

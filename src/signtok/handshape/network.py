@@ -78,7 +78,7 @@ class HandshapeNetwork(nn.Module):
         write_json(folder / CONFIG, config.model_dump(mode="json"))
 
     @classmethod
-    def load(cls, folder: Path) -> "HandshapeNetwork":
+    def load(cls, folder: Path) -> HandshapeNetwork:
         config = read_handshape_config(folder)
         device = choose_device(config.settings.training.later_device)
         with seeded():

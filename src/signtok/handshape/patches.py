@@ -43,7 +43,7 @@ class Patches:
     content: str  # Changes with any byte of what they were cut from.
 
     @classmethod
-    def join(cls, stored: Iterable[StoredArray]) -> "Patches":
+    def join(cls, stored: Iterable[StoredArray]) -> Patches:
         shards, rows, contents = [], [], []
         for number, shard in enumerate(stored):
             shards.append((shard.path, shard.offset))
@@ -54,7 +54,7 @@ class Patches:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, indices: Sequence[int] | np.ndarray) -> "Patches":
+    def take(self, indices: Sequence[int] | np.ndarray) -> Patches:
         return Patches(self.shards, self.rows[indices], self.content)
 
     @property

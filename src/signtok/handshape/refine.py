@@ -60,7 +60,7 @@ class RoundTask(HandshapeTask):
             network.load_state_dict(self.previous.state_dict())
         return network
 
-    def following(self, networks: Sequence[HandshapeNetwork], folder: Path) -> "RoundTask | None":
+    def following(self, networks: Sequence[HandshapeNetwork], folder: Path) -> RoundTask | None:
         number, (patches, before) = len(self.changed) + 1, self.sets[0]
         if number == self.settings.rounds:
             return None
@@ -84,7 +84,7 @@ class RoundTask(HandshapeTask):
             # Balanced batches have already divided the classes' priors out of these.
             by_clip = np.split(log_probabilities(network, self.sets[0].patches), self.counts.cumsum()[:-1])
             with atomic_write(kept) as scratch:
-                np.save(scratch, np.concatenate(list(map(align, by_clip, self.shapes))))
+                np.save(scratch, np.concatenate(list(map(align, by_clip, self.shapes, strict=True))))
         return np.load(kept)
 
 
@@ -101,7 +101,7 @@ def first_round(
     usable = _usable(clips, sequences, counts, corpus)
     numbers = {name: number for number, name in enumerate(classes)}
     shapes = [np.array([numbers[shape] for shape in one]) for one in itertools.compress(sequences, usable)]
-    labels = np.concatenate(list(map(flat_start, counts[usable], shapes)))
+    labels = np.concatenate(list(map(flat_start, counts[usable], shapes, strict=True)))
     seen, first_weights = inherited(settings)
     footage = (one for clip in itertools.compress(clips, usable) for one in footage_of_files(clip, ["video"]))
     return RoundTask(

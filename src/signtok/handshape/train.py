@@ -57,7 +57,7 @@ def images_task(
     pooled = image_patches(images, hashes)
     # For each image: its set, and its class there.
     owners = np.repeat(range(len(sets)), list(map(len, sets)))
-    labels = np.concatenate(list(map(class_numbers, sets, classes)))
+    labels = np.concatenate(list(map(class_numbers, sets, classes, strict=True)))
     is_dev = np.pad(held_out(sets[0], labels[owners == 0]), (0, len(images) - len(sets[0])))
     is_trained = ~is_dev & (labels >= 0)
 

@@ -15,7 +15,7 @@ class Display:
     flips: tuple[int, ...] = ()  # Axes that are reversed after that.
 
     @classmethod
-    def of(cls, first: av.VideoFrame, stream: av.VideoStream) -> "Display":
+    def of(cls, first: av.VideoFrame, stream: av.VideoStream) -> Display:
         coded = first.width, first.height
         width = max(1, round(first.width * (stream.sample_aspect_ratio or 1)))
         matrix = first.side_data.get("DISPLAYMATRIX")

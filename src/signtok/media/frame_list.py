@@ -24,7 +24,7 @@ class FrameList:
         height, width = self.read(self.items[0]).shape[:2]
         return width, height
 
-    def frames(self, start: float) -> Generator[tuple[float, Callable[[], np.ndarray]], None, None]:
+    def frames(self, start: float) -> Generator[tuple[float, Callable[[], np.ndarray]]]:
         """Each frame's decoder, with the time until which it is the nearest frame."""
         for number in range(max(int(start * self.fps), 1), len(self.items) + 1):
             until = self.seconds if number == len(self.items) else (number - 0.5) / self.fps

@@ -33,7 +33,7 @@ def probe(clip: Clip) -> VideoInfo:
     return VideoInfo(width, height, source.fps, min(clip.end or math.inf, source.seconds) - (clip.start or 0))
 
 
-def read_frames(clip: Clip, fps: float) -> Generator[np.ndarray, None, None]:
+def read_frames(clip: Clip, fps: float) -> Generator[np.ndarray]:
     """RGB frames (height, width, 3), uint8. A frame that is shown twice is the same object twice."""
     start, end, count = clip.start or 0.0, clip.end or math.inf, 0
     with closing(_open(clip).frames(start)) as frames:

@@ -38,7 +38,7 @@ class VideoFile:
     def size(self) -> tuple[int, int]:
         return self.timeline.display.size
 
-    def frames(self, start: float) -> Generator[tuple[float, Decoder], None, None]:
+    def frames(self, start: float) -> Generator[tuple[float, Decoder]]:
         """Each frame's decoder, with the time until which it is taken. Some may lie before `start`."""
         after = bisect.bisect_right(self.timeline.keyframes, start, key=lambda keyframe: keyframe.time)
         for number in [*range(after - 1, 0, -1)[:MAX_SEEK_TRIES], 0]:
@@ -60,7 +60,7 @@ class VideoFile:
         # Rounded timestamps must not make the last frame show twice.
         yield time + max(min(duration, self.seconds), 1 / self.fps) - 0.1 / self.fps, decode
 
-    def _frames_from(self, number: int) -> Generator[tuple[float, float, Decoder], None, None]:
+    def _frames_from(self, number: int) -> Generator[tuple[float, float, Decoder]]:
         """Time, duration and decoder; nothing if the seek fails. Keyframe 0 is the file's start."""
         with (reopen_video if number else open_video)(self.path) as stream:
             keyframes = self.timeline.keyframes[number - 1 : number + 1]

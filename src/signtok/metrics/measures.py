@@ -32,7 +32,7 @@ def measures_of(hypotheses: Sequence[str], references: Sequence[str], convention
         plain = [text.removesuffix(" .") for text in given], [text.removesuffix(" .") for text in expected]
     letters = [list(map(without_inner_spaces, texts)) for texts in plain]
     measures = bleu(given, expected, convention) | {
-        "rouge_l": _mean(map(partial(_rouge_l, convention=convention), given, expected)),
+        "rouge_l": _mean(map(partial(_rouge_l, convention=convention), given, expected, strict=True)),
         "chrf": _chrf(given, expected),
         "wer": error_rate(*plain, scoring_units),
         "cer": error_rate(letters[0], letters[1], str),

@@ -32,10 +32,10 @@ class Gaussian:
     limit: float = 1.0  # A clip further away than this is unlike the training data.
 
     @classmethod
-    def fit(cls, vectors: Tensor) -> "Gaussian":
+    def fit(cls, vectors: Tensor) -> Gaussian:
         return cls(vectors.mean(dim=0), vectors.T.cov(correction=0))
 
-    def joined(self, other: "Gaussian") -> "Gaussian":
+    def joined(self, other: Gaussian) -> Gaussian:
         """The Gaussian of both sets of vectors, with equal weight."""
         gap = (self.mean - other.mean) / 2
         return Gaussian(other.mean + gap, (self.covariance + other.covariance) / 2 + gap.outer(gap))
@@ -57,7 +57,7 @@ class OodDetector:
     tokens: Gaussian
 
     @classmethod
-    def load(cls, path: Path, limit: float) -> "OodDetector":
+    def load(cls, path: Path, limit: float) -> OodDetector:
         """The model's config holds the first limit, so that a missing file is noticed."""
         saved = load_file(path)
         tokens = Gaussian(saved["token_mean"], saved["token_covariance"], saved["token_limit"].item())

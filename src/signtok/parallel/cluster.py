@@ -79,7 +79,9 @@ def _connect(address: str) -> Any:
     try:
         import ray
     except ImportError as error:
-        raise SigntokError("--ray needs Ray. Install signtok with its [ray] extra, on every node.") from error
+        raise SigntokError(
+            "--ray needs Ray. Install signtok with its [ray] extra and Python 3.14, on every node."
+        ) from error
     log.info("Connecting to Ray at %s", address)
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)

@@ -3,12 +3,9 @@
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def prefetch(items: Iterator[Item], count: int) -> Iterator[Item]:
+def prefetch[Item](items: Iterator[Item], count: int) -> Iterator[Item]:
     """The same items, none of which is None. At most `count` wait in memory."""
     pool = ThreadPoolExecutor(1)
     try:

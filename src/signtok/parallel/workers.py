@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import loky
 
@@ -26,8 +26,6 @@ DIED = (
 )
 
 Backend = Literal["threads", "processes", "isolated"]
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 def core_count() -> int:
@@ -38,7 +36,7 @@ def core_count() -> int:
     return int(asked) if asked else loky.cpu_count()
 
 
-def run_jobs(
+def run_jobs[Job](
     work: Callable[[Job], Any],
     jobs: Sequence[Job],
     workers: int,
@@ -73,7 +71,7 @@ def run_jobs(
             processes.shutdown(wait=True, kill_workers=not is_done)
 
 
-def map_clips(
+def map_clips[Result](
     work: Callable[[Clip], Result],
     clips: Sequence[Clip],
     costs: Sequence[float] = (),
@@ -118,7 +116,7 @@ def _shared_out(
     return results
 
 
-def _as_done(
+def _as_done[Job, Result](
     pool: Executor, work: Callable[[Job], Result], jobs: Sequence[Job]
 ) -> Iterator[tuple[int, Result]]:
     indices = {pool.submit(work, job): index for index, job in enumerate(jobs)}
@@ -126,7 +124,7 @@ def _as_done(
         yield indices[future], future.result()
 
 
-def _isolated(
+def _isolated[Job](
     work: Callable[[Job], Any], jobs: Sequence[Job], workers: int, threads: int
 ) -> Iterator[tuple[int, Any]]:
     waiting, idle, running = list(enumerate(jobs)), list[Any](), dict[Future[Any], tuple[int, Any]]()
@@ -147,7 +145,7 @@ def _isolated(
             pool.shutdown(wait=True, kill_workers=pool not in idle)
 
 
-def _then(
+def _then[Job, Result](
     work: Callable[[Job], Result], jobs: Sequence[Job], ready: Iterator[tuple[int, object]]
 ) -> Iterator[tuple[int, Result]]:
     """Start each job in a thread as soon as `ready` names it."""
@@ -163,7 +161,7 @@ def _then(
         pool.shutdown(cancel_futures=True)
 
 
-def _try(work: Callable[[Clip], Result], clip: Clip) -> Result | SigntokError:
+def _try[Result](work: Callable[[Clip], Result], clip: Clip) -> Result | SigntokError:
     try:
         return work(clip)
     except SigntokError as error:

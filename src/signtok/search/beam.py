@@ -54,7 +54,7 @@ def beam_search(
         ends = endings > totals[:, -1:]
         if ends.any():
             owners = clips[:, None].expand_as(ends)[ends].tolist()
-            found = map(Hypothesis, history[ends][:, 1:].tolist(), endings[ends].tolist())
+            found = map(Hypothesis, history[ends][:, 1:].tolist(), endings[ends].tolist(), strict=True)
             for owner, hypothesis in zip(owners, found, strict=True):
                 finished[owner].append(hypothesis)
             best = torch.maximum(best, endings.masked_fill(~ends, -math.inf).amax(dim=1))

@@ -34,7 +34,7 @@ class NgramModel:
         self._entropy = -unigrams @ np.log(unigrams)
 
     @classmethod
-    def learn(cls, sentences: Iterable[Sequence[int]], vocabulary: Vocabulary) -> "NgramModel":
+    def learn(cls, sentences: Iterable[Sequence[int]], vocabulary: Vocabulary) -> NgramModel:
         counts = Counter(gram for units in sentences for gram in _grams(units, vocabulary.special))
         return cls([[*gram, count] for gram, count in sorted(counts.items())], vocabulary)
 
@@ -49,7 +49,7 @@ class NgramModel:
     def total(self, units: Sequence[int]) -> float:
         return sum(self.each(units))
 
-    def joined(self, other: "NgramModel") -> "NgramModel":
+    def joined(self, other: NgramModel) -> NgramModel:
         """The model of both sets of sentences. Counts of one n-gram add up as the rows are read."""
         return NgramModel([*self.rows, *other.rows], max(self.vocabulary, other.vocabulary, key=len))
 

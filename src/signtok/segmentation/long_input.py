@@ -58,7 +58,7 @@ class Recording:
     _tracks: Tracks = field(default_factory=dict)  # A short one's.
 
     @classmethod
-    def open(cls, clip: Clip, model: Pipeline, store: Store | None) -> "Recording":
+    def open(cls, clip: Clip, model: Pipeline, store: Store | None) -> Recording:
         """Quickly raise whatever is wrong with the input, however long it is."""
         check_clip(model.tokenizer, replace(clip, end=(clip.start or 0) + 0.01))
         fps = model.tokenizer.settings.fps

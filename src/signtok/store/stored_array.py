@@ -28,7 +28,7 @@ class StoredArray:
     facts: dict[str, Any]
 
     @classmethod
-    def open(cls, path: Path) -> "StoredArray | None":
+    def open(cls, path: Path) -> StoredArray | None:
         """None if the entry is missing or damaged."""
         try:
             with path.open("rb") as file:
@@ -47,7 +47,7 @@ class StoredArray:
             return None
 
     @classmethod
-    def write(cls, path: Path, blocks: Iterable[np.ndarray], facts: Mapping[str, Any]) -> "StoredArray":
+    def write(cls, path: Path, blocks: Iterable[np.ndarray], facts: Mapping[str, Any]) -> StoredArray:
         """Join blocks along their first axis, holding only one at a time."""
         with atomic_write(path, overwrite=True, sync=False) as scratch, scratch.open("wb") as file:
             rows = checksum = 0

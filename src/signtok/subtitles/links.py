@@ -17,7 +17,7 @@ class Link(NamedTuple):
     origin: float  # The second of the video at which the annotations' clock starts.
 
     @classmethod
-    def of(cls, absolute: str, relative: str, origin: float) -> "Link":
+    def of(cls, absolute: str, relative: str, origin: float) -> Link:
         # Some programs escape a space as %20 and others do not, so "%20" may also be part of a name.
         near, far = (
             [_path(spelling) for spelling in (url, unquote(url)) if url] for url in (relative, absolute)

@@ -30,7 +30,7 @@ class ScriptCounts(NamedTuple):
     spaced_words: int
 
     @classmethod
-    def of(cls, text: str) -> "ScriptCounts":
+    def of(cls, text: str) -> ScriptCounts:
         han, kana, abugida = (len(script.findall(text)) for script in _SCRIPTS)
         return cls(han, kana, abugida, len(_SPACED_WORD.findall(text)))
 

@@ -28,14 +28,14 @@ class Vocabulary:
     special: ClassVar[SpecialIds] = SpecialIds()
 
     @classmethod
-    def learn(cls, sentences: Iterable[str], unit: str, subwords: int = 0) -> "Vocabulary":
+    def learn(cls, sentences: Iterable[str], unit: str, subwords: int = 0) -> Vocabulary:
         if unit == "subword":
             return cls._learn_subwords(list(sentences), subwords)
         counts = Counter(piece for sentence in sentences for piece in _split(sentence, unit))
         return cls(unit, sorted(counts, key=lambda piece: (-counts[piece], piece)))
 
     @classmethod
-    def _learn_subwords(cls, sentences: list[str], size: int) -> "Vocabulary":
+    def _learn_subwords(cls, sentences: list[str], size: int) -> Vocabulary:
         model = io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(sentences),
@@ -63,7 +63,7 @@ class Vocabulary:
     def __len__(self) -> int:
         return RESERVED + len(self.units)
 
-    def extended(self, sentences: Iterable[str]) -> "Vocabulary":
+    def extended(self, sentences: Iterable[str]) -> Vocabulary:
         """With the sentences' new units at the end, so that the old ones keep their numbers."""
         new = {unit for sentence in sentences for unit in self._units_of(sentence)} - set(self.units)
         return replace(self, units=[*self.units, *sorted(new)])

@@ -34,14 +34,14 @@ class Tokenizer(ABC):
     """A kind needs only `encode`. Reading and caching are done around it."""
 
     version = 1  # Raise it with any change to the tokens, and keep the class that it replaces in `older`.
-    older: Sequence[type["Tokenizer"]] = ()
+    older: Sequence[type[Tokenizer]] = ()
     columns: tuple[str, ...] = ("video",)  # Those of a corpus that it can read, best first.
     defaults: ClassVar[Mapping[str, Any]] = {}  # For the settings that a user, or an older model, leaves out.
     Options: type[TokenizerOptions] = TokenizerOptions
     has_weights = False  # Whether `tokenizer.weights` names a safetensors file, which a model then keeps.
     is_stored = True  # Else it is quickly made from its `parts`, and cannot be joined.
     oriented_regions: Sequence[str] = ()  # Those whose tokens already read as a right-handed signer's.
-    parts: Sequence["Tokenizer"] = ()
+    parts: Sequence[Tokenizer] = ()
 
     def __init__(self, settings: TokenizerSettings, device: str = "auto", saved: Files | None = None) -> None:
         """`saved` are a model's files. Without them, weights are found, fetched or converted here."""
@@ -103,6 +103,6 @@ class Tokenizer(ABC):
         return tracker_fingerprint(self.settings.tracker, self.settings.fps)
 
     @property
-    def members(self) -> Sequence["Tokenizer"]:
+    def members(self) -> Sequence[Tokenizer]:
         """One for each entry of the `tokenizer` setting."""
         return [self]

@@ -30,7 +30,7 @@ class Work:
     on_gpu: bool = False
     tracks: frozenset[tuple[TrackerSettings, float]] = frozenset()  # Those that a network on a GPU waits for.
 
-    def __add__(self, other: "Work") -> "Work":
+    def __add__(self, other: Work) -> Work:
         flags = self.needs_tracker or other.needs_tracker, self.on_gpu or other.on_gpu
         return Work(self.seconds + other.seconds, self.size + other.size, *flags, self.tracks | other.tracks)
 

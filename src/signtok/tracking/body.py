@@ -32,7 +32,7 @@ class Body(NamedTuple):
     def neck(self) -> np.ndarray:
         return self.points[SHOULDER : SHOULDER + 2, :2].mean(axis=0)
 
-    def is_at(self, other: "Body") -> bool:
+    def is_at(self, other: Body) -> bool:
         return math.dist(self.neck, other.neck) < min(self.width, other.width)
 
 

@@ -21,7 +21,7 @@ class Framing(NamedTuple):
     mirrored: float = 0.0  # 1 for a left hand.
 
     @classmethod
-    def of_hand(cls, region: Region, side: int) -> "Framing":
+    def of_hand(cls, region: Region, side: int) -> Framing:
         return cls(region.x, region.y, CROP_SCALE * region.side, float(side == LEFT))
 
     def cut(self, image: np.ndarray, size: int, warp: np.ndarray | None = None) -> np.ndarray:

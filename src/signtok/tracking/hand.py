@@ -36,10 +36,10 @@ class Hand:
     def next_region(self) -> Region:
         return region_around(self.points)
 
-    def as_other_side(self) -> "Hand":
+    def as_other_side(self) -> Hand:
         return _read_crop(self.crop[:, ::-1], self.region, 1 - self.side)
 
-    def is_same(self, other: "Hand") -> bool:
+    def is_same(self, other: Hand) -> bool:
         gap = np.linalg.norm(self.points[:, :2] - other.points[:, :2], axis=1).mean()
         # Read as the wrong side, one hand gives rather different points, but the network notices.
         limit = 0.25 if min(self.side_score, other.side_score) < 0.1 else 0.1

@@ -34,7 +34,7 @@ class Thumbnail(NamedTuple):
     pixels: np.ndarray
 
     @classmethod
-    def of(cls, image: np.ndarray, region: Region) -> "Thumbnail":
+    def of(cls, image: np.ndarray, region: Region) -> Thumbnail:
         crop = region.crop(image, 2 * THUMBNAIL_SIZE)
         return cls(region, cv2.resize(crop, (THUMBNAIL_SIZE, THUMBNAIL_SIZE), interpolation=cv2.INTER_AREA))
 

@@ -16,18 +16,18 @@ class Region(NamedTuple):
     angle: float = 0.0
 
     @classmethod
-    def whole(cls, image: np.ndarray) -> "Region":
+    def whole(cls, image: np.ndarray) -> Region:
         height, width = image.shape[:2]
         return cls(width / 2, height / 2, max(width, height))
 
     @classmethod
-    def aligned(cls, centre: np.ndarray, edge: np.ndarray, direction: float = UP) -> "Region":
+    def aligned(cls, centre: np.ndarray, edge: np.ndarray, direction: float = UP) -> Region:
         """Around `centre`, reaching `edge`, and rotated so that `edge` lies in `direction`."""
         side = 2 * math.dist(centre[:2], edge[:2])
         return cls(float(centre[0]), float(centre[1]), side, angle_to(centre, edge, direction))
 
     @classmethod
-    def enclosing(cls, points: np.ndarray, angle: float, lift: float = 0.0) -> "Region":
+    def enclosing(cls, points: np.ndarray, angle: float, lift: float = 0.0) -> Region:
         """Around the points' rotated bounding box, moved up by `lift` of that box's height."""
         axes = rotation(angle)
         rotated = points[:, :2] @ axes
@@ -35,14 +35,14 @@ class Region(NamedTuple):
         x, y = axes @ ((low + high) / 2)
         return cls(float(x), float(y), float((high - low).max()), angle).lifted(lift * (high - low)[1])
 
-    def lifted(self, distance: float) -> "Region":
+    def lifted(self, distance: float) -> Region:
         x, y = self.x + distance * math.sin(self.angle), self.y - distance * math.cos(self.angle)
         return self._replace(x=float(x), y=float(y))
 
-    def scaled(self, factor: float) -> "Region":
+    def scaled(self, factor: float) -> Region:
         return self._replace(side=self.side * factor)
 
-    def distance(self, other: "Region") -> float:
+    def distance(self, other: Region) -> float:
         """Between the centres, in sides of the larger."""
         return math.dist(self[:2], other[:2]) / max(self.side, other.side, 1e-6)
 

@@ -33,7 +33,7 @@ def tracker_fingerprint(settings: TrackerSettings, fps: float) -> str:
     return digest("tracker", VERSION, NETWORKS, in_use, float(fps))
 
 
-def track_clip(clip: Clip, settings: TrackerSettings, fps: float, store: Store | None) -> "Track":
+def track_clip(clip: Clip, settings: TrackerSettings, fps: float, store: Store | None) -> Track:
     """Of the person who signs most. The store keeps it, if there is one and the clip is a file's."""
     fingerprint = tracker_fingerprint(settings, fps)
     key = store and clip.video and clip.key(store.content_hash(clip.video), fingerprint)

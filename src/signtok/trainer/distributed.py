@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, distributed
@@ -13,7 +13,6 @@ from torch import Tensor, distributed
 from signtok.core import log
 from signtok.runtime.devices import own_gpu
 
-Value = TypeVar("Value")
 TIMEOUT = timedelta(days=7)  # The others wait while the main process tokenizes.
 
 
@@ -41,7 +40,7 @@ class DistributedContext:
         if self.is_main_process:
             self.barrier()
 
-    def broadcast(self, decide: Callable[[], Value]) -> Value:
+    def broadcast[Value](self, decide: Callable[[], Value]) -> Value:
         """Everyone gets what the main process decides."""
         box: list[Any] = [decide() if self.is_main_process else None]
         if self.size > 1:

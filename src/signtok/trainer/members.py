@@ -40,7 +40,7 @@ class Member:
     def reported_status(self) -> Status:
         try:
             return Status(**json.loads(self.status_file.read_bytes()))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return Status()
 
 

@@ -111,7 +111,7 @@ class Task(ABC):
         """The tensors of a checkpoint that an earlier release may have written."""
         return checkpoint
 
-    def following(self, networks: Sequence[Any], folder: Path) -> "Task | None":
+    def following(self, networks: Sequence[Any], folder: Path) -> Task | None:
         """The task that goes on from these networks, if any. `folder` lasts until the whole run ends."""
         return None
 

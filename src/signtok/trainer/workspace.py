@@ -36,7 +36,7 @@ class Workspace:
     def folder(self) -> Path:
         return self.model_folder / UNFINISHED
 
-    def stage(self, name: str) -> "Workspace":
+    def stage(self, name: str) -> Workspace:
         """For `Task.stage`. It lies within this one, and under its lock."""
         return replace(self, model_folder=self.folder / name) if name else self
 

@@ -40,7 +40,7 @@ def with_base_settings(user_settings: Settings, base: Pipeline) -> Settings:
 
 class FineTuningTask(TranslationTask):
     @classmethod
-    def of_base(cls, base: Pipeline, data: Data, user_settings: Settings) -> "FineTuningTask":
+    def of_base(cls, base: Pipeline, data: Data, user_settings: Settings) -> FineTuningTask:
         old, source = base.config.settings, base.ensemble.source
         sentences = [example.text for example in data.train]
         vocabulary = base.ensemble.vocabulary.extended(sentences)

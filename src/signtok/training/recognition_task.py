@@ -34,7 +34,7 @@ class RecognitionTask(SequenceTask):
     stage = "recognizer"
 
     @classmethod
-    def of(cls, data: Data, user_settings: Settings) -> "RecognitionTask":
+    def of(cls, data: Data, user_settings: Settings) -> RecognitionTask:
         """Settings of the translator's shape, and presets, are not meant for the recognizer."""
         given, has_preset = user_settings.training.model_dump(exclude_unset=True), bool(user_settings.preset)
         training = {name: value for name, value in given.items() if name in FOR_ANY_NETWORK or not has_preset}

@@ -44,7 +44,7 @@ class TranslationTask(SequenceTask):
     base: Pipeline | None = None  # The model that is being fine-tuned.
 
     @classmethod
-    def of(cls, data: Data, user_settings: Settings) -> "TranslationTask":
+    def of(cls, data: Data, user_settings: Settings) -> TranslationTask:
         user_settings = with_tokenizers(user_settings, [one.settings for one in data.tokenizer.members])
         settings, vocabulary = complete_settings(user_settings, data.train)
         spans, symbols = data.train[0].tokens.spans, None

@@ -19,7 +19,7 @@ class Layout:
     size: tuple[int, int] | None = None  # The picture's width and height.
 
     @classmethod
-    def parse(cls, text: str | None) -> "Layout":
+    def parse(cls, text: str | None) -> Layout:
         words = (text or "").lower().replace(",", " ").split()
         order = tuple(SPELLINGS[word] for word in words if word in SPELLINGS)
         sizes = [size for word in words if (size := re.fullmatch(r"([1-9]\d{0,4})x([1-9]\d{0,4})", word))]

@@ -44,7 +44,7 @@ def read_pose_file(path: Path) -> Source:
     limits.check_bytes(path, limits.MAX_POSE_BYTES, "Split it.")
     try:
         header, body = _open(path)
-    except (SigntokError, OSError):
+    except SigntokError, OSError:
         raise
     except Exception as error:  # pose-format has no error type of its own.
         raise SigntokError(f"{path} is not a readable .pose file ({error}). Export it again.") from error
