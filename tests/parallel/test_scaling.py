@@ -67,17 +67,19 @@ def two_nodes(monkeypatch):
     # No reports, loopback only, and workers that other tests cannot starve.
     for name in ("USAGE_STATS_ENABLED", "ENABLE_WINDOWS_OR_OSX_CLUSTER", "worker_niceness"):
         monkeypatch.setenv(f"RAY_{name}", "0")
-    cluster_utils = pytest.importorskip("ray.cluster_utils")
+    from ray.cluster_utils import Cluster
+
     small = {"num_cpus": 1, "object_store_memory": 80 << 20, "node_ip_address": "127.0.0.1"}
     alert = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 500}
     head = small | {"include_dashboard": False, "_system_config": alert}
-    cluster = cluster_utils.Cluster(initialize_head=True, head_node_args=head)
+    cluster = Cluster(initialize_head=True, head_node_args=head)
     try:
         yield cluster, cluster.add_node(**small)
     finally:
         cluster.shutdown()
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="Ray has no build for this Python")
 def test_a_cluster_survives_a_lost_node_and_gives_the_local_tokens(
     two_nodes, drawn, toy, tmp_path, monkeypatch
 ):
