@@ -14,6 +14,7 @@ from signtok.corpora.releases import RELEASES
 from signtok.corpora.rows import table_clips, table_columns, with_flags_as_splits
 from signtok.corpora.segments import segment_clips
 from signtok.corpora.short_names import resolve_short_names
+from signtok.corpora.sign_folders import sign_folder_clips
 from signtok.corpora.signing import ClipRef, attach_signing, mark_missing
 from signtok.corpora.splits import split_in_name, split_order, without_split
 from signtok.corpora.table import read_table
@@ -41,9 +42,11 @@ def read_any(source: CorpusSource, text_column: str | None, problems: Problems) 
     if subtitles := [file for file in (named or files) if file.suffix.lower() in SUBTITLES]:
         return segment_clips(subtitles, source, problems)
     if not named and not (named := _label_files(path, files)):
+        if clips := sign_folder_clips(path, files, problems):
+            return clips
         raise SigntokError(
-            f"{path} holds no corpus.csv, no release that signtok knows, no files named after splits, "
-            "and no ELAN, SRT or VTT files. Name the table itself."
+            f"{path} holds no corpus.csv, no folder of clips for each sign, no release that signtok knows, "
+            "no files named after splits, and no ELAN, SRT or VTT files. Name the table itself."
         )
     if all(map(is_pickle, named)):
         return _from_pickles(named, source, files)
