@@ -34,6 +34,7 @@ def test_videos_are_learned_and_translated(drawn, video_model, command):
         "unsure",
         "doubt",
         "alternatives",
+        "words",
     ]
     assert [one["text"] for one in translations] == [row["text"] for row in rows]
     assert translations[0]["end"] == len(frames_of(rows[0]["video"])) / 25

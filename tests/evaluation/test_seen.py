@@ -11,7 +11,7 @@ from support import QUICK, toy_rows, write_table
 import signtok
 from signtok import SigntokError
 
-BRIEF = QUICK | {"training.steps": 2, "search.beam": 1}
+BRIEF = QUICK | {"training.steps": 2, "search.beam": 1, "text.single_signs": False}
 STORED = Path(__file__).parents[1] / "stored/f66d446"
 
 

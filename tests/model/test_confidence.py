@@ -6,8 +6,11 @@ import torch
 from support import QUICK, write_table
 
 import signtok
-from signtok.model.confidence import Calibration, Evidence
+from signtok.config.settings import SearchSettings
+from signtok.model.confidence import Calibration, Candidates, Evidence
+from signtok.model.ensemble import NBest
 from signtok.model.ood import Gaussian
+from signtok.search import Hypothesis
 from signtok.training.calibration import fit_calibration
 
 
@@ -47,7 +50,9 @@ def arrays(tmp_path_factory):
         np.save(folder / f"{number}.npy", np.eye(16)[number % 2] * 5 + rng.normal(0, 0.1, (8, 16)))
         rows.append({"features": f"{number}.npy", "text": ("yes", "no")[number % 2]})
     signtok.train(
-        write_table(folder / "c.csv", rows), folder / "model", settings=QUICK | {"training.epochs": 15}
+        write_table(folder / "c.csv", rows),
+        folder / "model",
+        settings=QUICK | {"training.epochs": 15, "text.single_signs": False},
     )
     return folder
 
@@ -72,6 +77,24 @@ def test_alternatives_differ_and_rank_below_the_translation(toy_model):
     ranked = [translation, *translation.alternatives]
     assert len({one.text for one in ranked}) == 4
     assert [one.confidence for one in ranked] == sorted((one.confidence for one in ranked), reverse=True)
+
+
+def test_the_word_that_the_search_disagrees_on_has_the_lowest_confidence(toy_model):
+    ensemble = signtok.load(toy_model).ensemble
+    found = {"rain sun wind": -0.7, "rain fog wind": -0.8, "rain sun": -4.0}
+    nbest = NBest([Hypothesis(ensemble.vocabulary.encode(text), score) for text, score in found.items()])
+    verdict = Candidates(ensemble, nbest, SearchSettings()).verdict(Calibration(), 1)
+    rain, sun, wind = (word.confidence for word in verdict.words)
+    assert sun < wind < rain
+    assert (rain + sun + wind) / 3 == pytest.approx(verdict.confidence)
+
+
+def test_the_line_rises_where_most_translations_are_right():
+    evidence = np.zeros((200, 5))
+    evidence[:, 0] = np.linspace(-2, 6, 200)
+    mostly, seldom = (fit_calibration(evidence, evidence[:, 0] > at, Calibration()) for at in (-1, 4))
+    assert mostly.unsure_below > 0.7
+    assert seldom.unsure_below <= 0.5
 
 
 def test_a_model_of_drawn_hands_is_unsure_of_real_signing(video_model, data):

@@ -145,3 +145,23 @@ def test_a_full_disk_leaves_the_last_checkpoint(tmp_path, monkeypatch):
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [loop.saved_status(path).step for path in tmp_path.iterdir()] == [5]
+
+
+class Stalling(Regression):
+    """Its dev score improves for three validations."""
+
+    def has_improved(self, point, earlier):
+        return len(earlier) < 3
+
+
+def test_a_run_ends_soon_after_dev_stops_improving_and_resumes_to_the_same_end(tmp_path):
+    def fit(task, checkpoint=None):
+        trainer = loop.Trainer(task)
+        return trainer.fit(Budget(steps=120, patience=2), checkpoint).weight, trainer
+
+    weights, stalled = fit(Stalling())
+    # Five validations of ten steps each, and a tenth of the budget for the learning rate to fall.
+    assert (stalled.status.step, fit(Regression())[1].status.step) == (pytest.approx(62, abs=1), 120)
+    with interrupted_at(55):
+        fit(Stalling(), tmp_path / "checkpoint")
+    assert torch.equal(fit(Stalling(), tmp_path / "checkpoint")[0], weights)

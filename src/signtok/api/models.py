@@ -70,6 +70,7 @@ class Model(Pipeline):
 
     def _symbol_clip(self, source: InputLike) -> Clip:
         symbols = str(source) if isinstance(source, str | Path) else "<frames>"
+        assert self.ensemble is not None
         assert self.ensemble.source.symbols is not None
         known, column = self.ensemble.source.symbols.units, self.tokenizer.settings.column.lower()
         if set(known).isdisjoint(tidy(symbols).split()):

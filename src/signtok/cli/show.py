@@ -47,7 +47,9 @@ def left_out(values: dict[str, Any], things: str) -> list[str]:
 
 
 def dev_scores(values: dict[str, Any]) -> str:
-    return f"Dev scores\n{scores(values)}" if values["count"] else "Trained, without dev clips to score."
+    if not values["count"]:
+        return "Trained, without clips to score."
+    return f"{values['split'].capitalize()} scores\n{scores(values)}"
 
 
 def doubts(translations: Sequence[Translation]) -> None:

@@ -32,7 +32,7 @@ camgoz: # Camgoz et al. 2018, "Neural Sign Language Translation".
     loss_per: clip
     label_smoothing: 0
     average: 0
-  search: {beam: 3, length_penalty: 0, ngram_weight: 0, consensus: false, max_units: 40}
+  search: {beam: 3, length_penalty: 0, ngram_weight: 0, hmm_weight: 0, consensus: false, max_units: 40}
 
 paper: # The hand-shape baseline of Orbay & Akarun 2020.
   backbone: inception_v3

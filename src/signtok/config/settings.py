@@ -53,6 +53,7 @@ class TokenizerSettings(Section):
 class TextSettings(Section):
     unit: Literal["word", "char", "subword"] = "word"
     subwords: PositiveInt = 2000
+    single_signs: bool = False
 
 
 class TranslatorSettings(Section):
@@ -64,6 +65,7 @@ class TranslatorSettings(Section):
     tie_output: bool = True
     init: Literal["default", "glorot"] = "default"
     # The front end.
+    mend_hands: bool = False
     shorten: Annotated[int, Field(ge=1, le=64)] = 1
     conv_blocks: Annotated[int, Field(ge=0, le=64)] = 0
     feature_dropout: Share = 0.6
@@ -90,12 +92,14 @@ class AugmentSettings(Section):
     jitter: Amount = 0.7
     symbol_noise: Share = 0.06
     unit_mask: Share = 0.05
+    splice: Weight = 0.0
 
 
 class TrainingSettings(Section):
     minutes: PositiveFloat | None = None
     epochs: PositiveInt | None = None
     steps: PositiveInt | None = None
+    patience: Annotated[int, Field(ge=0)] = 2
     members: Annotated[int, Field(ge=1, le=64)] = 2
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     split_seed: int = 0
@@ -124,6 +128,7 @@ class SearchSettings(Section):
     length_penalty: Amount = 1.0
     ctc_weight: Weight = 0.0
     ngram_weight: Amount = 0.0
+    hmm_weight: Amount = 0.0
     consensus: bool = False
     max_units: Annotated[int, Field(ge=1, le=10_000)] = 100
 

@@ -15,6 +15,9 @@ BODY_POINTS = (
 )
 SHOULDERS = [BODY_POINTS.index(f"{side}_shoulder") for side in SIDES]
 HAND_POINT_COUNT = 21
+# The wrist, then each finger's tip and middle joint, and the two outer knuckles.
+_HAND_MARKS = np.array([0, 4, 8, 12, 16, 20, 3, 6, 10, 14, 18, 5, 17])
+HAND_PAIRS = _HAND_MARKS[np.array(np.triu_indices(len(_HAND_MARKS), 1))]  # Their distances give its shape.
 
 HOLISTIC_BODY = (
     "nose",
@@ -65,3 +68,14 @@ class Pose:
 
     def hand(self, side: str) -> np.ndarray:
         return self.left_hand if side == "left" else self.right_hand
+
+
+def fill_gaps(hand: np.ndarray, longest: int) -> np.ndarray:
+    """A hand (frames, points, 4) moves in a straight line across gaps of up to `longest` frames."""
+    filled, found = hand.copy(), np.flatnonzero(hand[:, :, 3].max(axis=1) > FOUND)
+    for before, after in zip(found, found[1:], strict=False):  # noqa: RUF007
+        if 1 < after - before <= longest + 1:
+            at_both_ends = (hand[[before, after], :, 3:] > 0).all(axis=0)
+            line = np.linspace(hand[before], hand[after], after - before + 1)
+            filled[before + 1 : after] = line[1:-1] * at_both_ends
+    return filled

@@ -12,6 +12,7 @@ from signtok.core.problems import Problems
 from signtok.core.records import Box, Clip
 
 MAX_VALUE = float(np.finfo(np.float16).max)
+USUAL_RATE = 25.0  # Taken for arrays that state none.
 SIGNER_FRAMES = 3  # A hand in fewer frames than this, or than a third of a short clip, is a fluke.
 
 Parts = dict[str, np.ndarray]
@@ -81,6 +82,11 @@ class Tokens:
 
     def __len__(self) -> int:
         return self.array.shape[0]
+
+    @property
+    def rate(self) -> float:
+        """Tokens a second."""
+        return len(self) / self.seconds if self.seconds else USUAL_RATE
 
     @property
     def values(self) -> np.ndarray:

@@ -1,11 +1,16 @@
 """What comes out of signtok."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Doubt = Literal[
-    "low confidence", "unlike the training data", "longer than the training clips", "cut without a pause"
+    "low confidence",
+    "unknown sign",
+    "unlike the training data",
+    "longer than the training clips",
+    "cut without a pause",
 ]
 UNSURE_MARK = "[?]"
 NO_SIGNER = "[no signer found]"
@@ -27,6 +32,21 @@ class Alternative:
     confidence: float
 
 
+@dataclass(frozen=True)
+class Word:
+    """Times are seconds, or None where the model cannot align."""
+
+    text: str
+    start: float | None
+    end: float | None
+    confidence: float
+
+    def retimed(self, change: Callable[[float], float]) -> Word:
+        if self.start is None or self.end is None:
+            return self
+        return replace(self, start=round(change(self.start), 3), end=round(change(self.end), 3))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Translation:
     """`text` is None when no signer was found. Times are seconds; symbols and arrays have none."""
@@ -39,6 +59,7 @@ class Translation:
     unsure: bool
     doubt: Doubt | None = None  # Why a text is unsure.
     alternatives: tuple[Alternative, ...] = ()
+    words: tuple[Word, ...] = ()
 
     @property
     def line(self) -> str:

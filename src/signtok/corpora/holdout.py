@@ -1,7 +1,7 @@
 """Making a split where a corpus has none: copies stay together, and signers apart."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from signtok.core import Clip, digest, log
@@ -10,6 +10,8 @@ from signtok.corpora.copies import find_copies
 HELD_OUT, MAX_HELD_OUT = 0.1, 1000  # Each of dev and test: a share of the clips, and a number.
 MAX_SHARE = 0.25  # Of the clips, held out in order to keep signers apart.
 MAX_TRIES = 50
+FOLDS = 5
+MIN_SCORED = 0.9  # The share of clips whose sign another signer must show, for folds by signer.
 
 Group = list[Clip]
 
@@ -52,6 +54,27 @@ def assign_splits(
     return splits | {
         clip.id: name for name, part in zip(names, parts, strict=True) for group in part for clip in group
     }
+
+
+def assign_folds(clips: Sequence[Clip], seed: int = 0) -> dict[str, int]:
+    """A fold for each id, for cross-validation of single signs. A sign's clips are spread over the folds."""
+    links = list(find_copies(clips))
+    signers = _groups(clips, [*links, *_signer_links(clips)], seed)
+    shown_by = Counter(text for group in signers for text in {clip.text for clip in group})
+    has_others = sum(shown_by[clip.text] > 1 for clip in clips)
+    by_signer = all(clip.signer for clip in clips) and has_others >= MIN_SCORED * len(clips)
+    if by_signer and clips:
+        log.info("Scoring by cross-validation, on signers who are left out in turn")
+    elif clips:
+        log.info("Scoring by cross-validation. Its clips may be by the signers who teach")
+    folds, sizes, takes = dict[str, int](), Counter[int](), Counter[tuple[str, int]]()
+    for group in sorted(signers if by_signer else _groups(clips, links, seed), key=len, reverse=True):
+        crowding = [(sum(takes[clip.text, fold] for clip in group), sizes[fold]) for fold in range(FOLDS)]
+        fold = crowding.index(min(crowding))
+        sizes[fold] += len(group)
+        takes.update((clip.text, fold) for clip in group)
+        folds |= {clip.id: fold for clip in group}
+    return folds
 
 
 def _choose(groups: Sequence[Group], target: float, min_clips: float, max_clips: float) -> list[Group]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from signtok.core import Clip, SigntokError
 
 SPLITS = ("train", "dev", "test")
+CROSS_VALIDATION = "cross-validation"  # What scores go by that training made without a dev split.
 _ALIASES = {"val": "dev", "valid": "dev", "validation": "dev", "training": "train", "testing": "test"}
 
 

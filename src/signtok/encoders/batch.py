@@ -8,7 +8,14 @@ import torch
 from torch import Tensor
 
 from signtok.config.settings import Settings, TokenizerSettings, TranslatorSettings
-from signtok.core.handedness import can_mirror, is_left_dominant, mirror
+from signtok.core.handedness import (
+    can_mirror,
+    has_hands,
+    is_left_dominant,
+    mirror,
+    right_handed,
+    with_mended_hands,
+)
 from signtok.core.tokens import Parts, Span, Tokens
 from signtok.text import Vocabulary
 
@@ -44,11 +51,15 @@ class InputFormat:
     symbols: Vocabulary | None = None
     pictures: TokenizerSettings | None = None  # For pixels: names the network that reads them.
     may_mirror: bool = True
+    mends_hands: bool = False
 
     @classmethod
     def of(cls, spans: tuple[Span, ...], symbols: Vocabulary | None, settings: Settings) -> InputFormat:
         first = settings.tokenizers[0]
-        return cls(spans, symbols, first if spans[0].kind == "pixels" else None, first.mirror)
+        pictures = first if spans[0].kind == "pixels" else None
+        return cls(
+            spans, symbols, pictures, first.mirror, settings.translator.mend_hands and has_hands(spans)
+        )
 
     def min_weight_count(self, shape: TranslatorSettings) -> int:
         """Of any front end for this input. A file that is smaller cannot hold one, so none need be built."""
@@ -57,6 +68,9 @@ class InputFormat:
 
     def parts(self, tokens: Tokens) -> Parts:
         """Symbols become their numbers, (time,)."""
+        if self.mends_hands:
+            parts = right_handed(tokens.parts(), self.spans, self.may_mirror)
+            return with_mended_hands(parts, self.spans, tokens.rate)
         if self.symbols is None:
             return self._right_handed(tokens.parts())
         return {"symbols": np.array(self.symbols.numbers(tokens.values.tolist()), np.int64)}

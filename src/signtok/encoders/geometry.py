@@ -4,12 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from signtok.core.pose import HAND_POINT_COUNT
+from signtok.core.pose import HAND_PAIRS, HAND_POINT_COUNT
 from signtok.runtime.devices import without_autocast
-
-# The wrist, then each finger's tip and middle joint, and the two outer knuckles.
-_HAND_MARKS = torch.tensor([0, 4, 8, 12, 16, 20, 3, 6, 10, 14, 18, 5, 17])
-_HAND_PAIRS = _HAND_MARKS[torch.triu_indices(len(_HAND_MARKS), len(_HAND_MARKS), 1)]
 
 
 def describe_points(points: Tensor) -> Tensor:
@@ -29,7 +25,7 @@ def describe_points(points: Tensor) -> Tensor:
     motion = motion / (motion.abs() + 1e-3).sqrt()
     values = [shape, (position * seen)[:, :, :2], motion, size.log(), confidence.mean(dim=3, keepdim=True)]
     if points.shape[3] == HAND_POINT_COUNT:
-        corners = torch.eye(HAND_POINT_COUNT, device=points.device)[:, _HAND_PAIRS]
+        corners = torch.eye(HAND_POINT_COUNT, device=points.device)[:, torch.from_numpy(HAND_PAIRS)]
         with without_autocast():
             values.append((shape @ (corners[:, 0] - corners[:, 1])).square().sum(dim=2).sqrt())
     return torch.cat([value.flatten(2) for value in values], dim=2)

@@ -5,6 +5,7 @@ from typing import Any
 
 from signtok.core import Clip, CorpusLike, SigntokError, check_outputs, log
 from signtok.core.tokens import Tokens
+from signtok.core.translation import Translation
 from signtok.corpora.corpus import corpus_files, read_corpus
 from signtok.corpora.seen import (
     clips_to_score,
@@ -13,10 +14,11 @@ from signtok.corpora.seen import (
     require_unseen,
     with_saved_splits,
 )
-from signtok.corpora.splits import split_name
+from signtok.corpora.splits import CROSS_VALIDATION, split_name
 from signtok.metrics.scores import check_convention, quick_score, score_texts, score_values
-from signtok.model.model import Pipeline
-from signtok.tokenizers.footage import footage_in
+from signtok.model.confidence import Verdict
+from signtok.model.model import Pipeline, translation_of
+from signtok.tokenizers.footage import footage_in, tokens_key
 from signtok.tokenizers.runner import tokenize_clips
 
 
@@ -31,8 +33,12 @@ def evaluate(
     every = read_corpus(corpus)
     check_outputs([report] if report else [], corpus_files(corpus, every), overwrite)
     split = split_name(split)
-    clips, tokens, seen_count = _unseen(model, every, split, corpus)
-    translations = model.translate_tokens(clips, tokens)
+    if _means_cross_validation(model, every, split):
+        split = CROSS_VALIDATION
+        clips, tokens, translations, seen_count = _cross_validated(model, every, corpus)
+    else:
+        clips, tokens, seen_count = _unseen(model, every, split, corpus)
+        translations = model.translate_tokens(clips, tokens)
     if empty := [one.input for one in translations if one.text is None]:
         log.warning("%d clips show no signer and count as wrong, such as '%s'.", len(empty), empty[0])
     results = list(zip(clips, translations, strict=True))
@@ -56,6 +62,35 @@ def evaluate(
         title = f"{Path(str(corpus)).name}, {split}"
         write_report(report, title, scores, results, settings, convention, overwrite)
     return scores
+
+
+def _means_cross_validation(model: Pipeline, every: list[Clip], split: str) -> bool:
+    """Whether it is asked for, or stands in for a split that has no clip of its own."""
+    if split == CROSS_VALIDATION or not model.config.cross_validation:
+        return split == CROSS_VALIDATION
+    if every[0].split:
+        return split in ("dev", "test") and all(clip.split != split for clip in every)
+    return split in ("dev", "test", "all") and all(model.seen_in(clip) == "train" for clip in every)
+
+
+def _cross_validated(
+    model: Pipeline, every: list[Clip], corpus: CorpusLike
+) -> tuple[list[Clip], list[Tokens], list[Translation], int]:
+    """As training read each clip while it was left out. The last is how many it could not leave out."""
+    trained = [clip for clip in every if clip.split in (None, "train") and model.seen_in(clip) == "train"]
+    clips, tokens, translations = [], [], []
+    for clip, own in zip(trained, tokenize_clips(model.tokenizer, trained), strict=True):
+        if (key := tokens_key(own)) in model.config.cross_validation:
+            read = model.config.cross_validation[key]
+            clips.append(clip)
+            tokens.append(own)
+            translations.append(translation_of(clip, own, Verdict(*read, (), ()) if read else None))
+    if not clips:
+        raise SigntokError(
+            f"This model has no cross-validation of {corpus}. Name the corpus that it was trained on, or "
+            "another --split."
+        )
+    return clips, tokens, translations, len(trained) - len(clips)
 
 
 def _unseen(

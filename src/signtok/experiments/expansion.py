@@ -16,6 +16,9 @@ from signtok.training.data import check_glosses, read_splits
 
 STEP_SETTINGS = "handshape"  # The section of the user's settings that is meant for steps.
 
+# Rows compare translators on one split, also where the corpus is of single signs.
+TRANSLATORS = {"text.single_signs": False}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
@@ -37,7 +40,8 @@ class Layout:
 
     @cached_property
     def clips(self) -> list[Clip]:
-        return read_splits(self.corpus, self._split_seed)[0]
+        settings = read_settings(None, TRANSLATORS | {"training.split_seed": self._split_seed})
+        return read_splits(self.corpus, settings).clips
 
     @cached_property
     def steps(self) -> dict[str, StepJob]:
@@ -104,7 +108,7 @@ class Layout:
             title=row.name + (f", seed {seed}" if len(self.recipe.seeds) > 1 else ""),
             folder=self.out / "runs" / folder_name(row.name, identity),
             corpus=self.corpus,
-            settings=tree,
+            settings=merge(TRANSLATORS, tree),
             needs=needs,
             lacks=self._lacks(needs),
             split=split,

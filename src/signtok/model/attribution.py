@@ -12,12 +12,12 @@ from signtok.model.ensemble import Ensemble
 MAX_WORDS = 60  # Each costs a backward pass.
 
 
-class Word(NamedTuple):
+class WordSource(NamedTuple):
     text: str
     weights: np.ndarray  # (time,), from 0 to 1.
 
 
-def word_sources(ensemble: Ensemble, tokens: Tokens, text: str) -> list[Word]:
+def word_sources(ensemble: Ensemble, tokens: Tokens, text: str) -> list[WordSource]:
     """How strongly each word's odds depend on each token of the clip, by the first member's gradient.
 
     Attention and CTC would be quicker, but an encoder moves what it saw to where the decoder wants it.
@@ -44,5 +44,5 @@ def word_sources(ensemble: Ensemble, tokens: Tokens, text: str) -> list[Word]:
     for number, word in enumerate(words):
         (gradient,) = torch.autograd.grad(odds[owners == number].sum(), embedded, retain_graph=True)
         weights = gradient[0].square().sum(dim=1).cpu().numpy()
-        found.append(Word(word, weights / max(weights.max(), 1e-30)))
+        found.append(WordSource(word, weights / max(weights.max(), 1e-30)))
     return found

@@ -6,22 +6,34 @@ from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
+from rapidfuzz.distance import LCSseq
 
 from signtok.config.settings import SearchSettings
-from signtok.core.translation import Alternative, Doubt, without_marks
+from signtok.core.translation import Alternative, Doubt, Word, without_marks
 from signtok.metrics import shared_words
 from signtok.model.ensemble import Ensemble, NBest
 from signtok.search import Hypothesis
 from signtok.search.ranking import choose
 
-UNSURE_BELOW = (0.3, 0.5)  # The range within which dev places the line.
+EVEN = 0.5  # The confidence of a toss-up.
 TOO_LONG = 2  # Times the longest training clip.
 ALTERNATIVES = 3
+HMM_TEMPERATURE = 2.5  # Translator and word models saw the same clip, so their sum counts it twice.
+WORD_SPREAD = 0.7  # A search is surer of its words than it should be.
 CERTAIN = 0.99  # A beam that holds no alternative proves no more than this.
 
 
 def sigmoid(values: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(values / 2)
+
+
+def shift_to_mean(log_odds: np.ndarray, mean: float) -> float:
+    """What must be added to all log-odds for their chances to have this mean."""
+    low, high = -60.0, 60.0
+    for _ in range(30):
+        middle = (low + high) / 2
+        low, high = (middle, high) if sigmoid(log_odds + middle).mean() < mean else (low, middle)
+    return middle
 
 
 class Evidence(NamedTuple):
@@ -39,10 +51,14 @@ class Calibration(BaseModel, frozen=True):
 
     weights: Evidence = Evidence(0.6, 2.0, 0.0, 0.0, 0.0)
     bias: float = 0.0
-    unsure_below: float = UNSURE_BELOW[1]
+    unsure_below: float = EVEN
 
     def confidence(self, evidence: Evidence) -> float:
         return float(sigmoid(np.dot(self.weights, evidence) + self.bias))
+
+
+# With word models. It is meant for new signers and sentences, which dev seldom has enough of.
+IN_ORDER_CALIBRATION = Calibration(weights=Evidence(1.2, 0.65, 0.0, 0.0, 0.0), bias=-0.15, unsure_below=0.85)
 
 
 class Verdict(NamedTuple):
@@ -50,6 +66,7 @@ class Verdict(NamedTuple):
     confidence: float
     doubt: Doubt | None
     alternatives: tuple[Alternative, ...]
+    words: tuple[Word, ...]
 
 
 class Candidates:
@@ -60,6 +77,7 @@ class Candidates:
         self.best = choose(nbest.hypotheses, settings.length_penalty, settings.consensus)
         self.texts = [self.text(one) for one in nbest.hypotheses]
         scores = np.array([one.log_probability for one in nbest.hypotheses])
+        scores /= HMM_TEMPERATURE if settings.hmm_weight else 1
         self.shares = np.exp(scores - np.logaddexp.reduce(scores))
 
     def text(self, hypothesis: Hypothesis) -> str:
@@ -83,6 +101,18 @@ class Candidates:
             typicality=-math.log(max(self.nbest.max_token_score, 0.1)),
         )
 
+    def words(self, confidence: float) -> tuple[Word, ...]:
+        """Their confidences have this mean. Each ranks by the share of sentences that have it there too."""
+        words = self.text(self.best).split()
+        agreement = np.zeros(len(words))
+        for share, other in zip(self.shares, self.texts, strict=True):
+            for block in LCSseq.editops(words, other.split()).as_matching_blocks():
+                agreement[block.a : block.a + block.size] += share
+        agreement = agreement.clip(0.01, CERTAIN)
+        log_odds = WORD_SPREAD * np.log(agreement / (1 - agreement))
+        chances = sigmoid(log_odds + shift_to_mean(log_odds, confidence)) if words else ()
+        return tuple(Word(word, None, None, float(one)) for word, one in zip(words, chances, strict=True))
+
     def verdict(self, calibration: Calibration, length: float) -> Verdict:
         """`length` is the clip's, as a multiple of the longest training clip's."""
         confidence = calibration.confidence(self.evidence(self.best))
@@ -94,11 +124,12 @@ class Candidates:
         trust = 1.0
         if excess > 1:
             # Dev held no such clip, so the calibration promises nothing here.
-            trust = calibration.unsure_below / excess
+            trust = min(calibration.unsure_below, EVEN) / excess
             doubt = "longer than the training clips" if length > TOO_LONG else "unlike the training data"
         others = [
             Alternative(self.text(one), trust * min(confidence, calibration.confidence(self.evidence(one))))
             for one in self.alternatives()
         ]
         others.sort(key=lambda other: -other.confidence)
-        return Verdict(self.text(self.best), trust * confidence, doubt, tuple(others))
+        confidence *= trust
+        return Verdict(self.text(self.best), confidence, doubt, tuple(others), self.words(confidence))

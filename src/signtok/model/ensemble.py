@@ -15,6 +15,7 @@ from signtok.core.tokens import Tokens
 from signtok.decoders.base import Decoder
 from signtok.encoders.base import Memory
 from signtok.encoders.batch import Batch, InputFormat
+from signtok.matching.hmm import WordModels, steps_of
 from signtok.model.ood import OodDetector, Views
 from signtok.model.translator import Translator
 from signtok.runtime.devices import without_autocast
@@ -60,6 +61,7 @@ class Ensemble:
     label_smoothing: float = 0.0
     ngrams: NgramModel | None = None
     ood_detector: OodDetector | None = None
+    word_models: WordModels | None = None
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -89,6 +91,7 @@ class Ensemble:
             scorers, special = self._scorers(memories, settings), self.vocabulary.special
             hypotheses = beam_search(scorers, len(indices), settings.beam, settings.max_units, special)
             for index, own, view in zip(indices, hypotheses, views, strict=True):
+                own = self._rescored(own, clips[index], settings.hmm_weight)
                 found[index] = NBest(own, *(self.ood_detector.score(view) if self.ood_detector else ()))
         return [found[index] for index in range(len(clips))]
 
@@ -103,6 +106,15 @@ class Ensemble:
 
     def collate(self, clips: Sequence[Tokens]) -> Batch:
         return Batch.collate([self.source.parts(one) for one in clips], self.members[0].device)
+
+    def _rescored(self, hypotheses: list[Hypothesis], tokens: Tokens, weight: float) -> list[Hypothesis]:
+        """With the word models' opinion, and without the sentences that cannot fit into the clip."""
+        if not (self.word_models and weight):
+            return hypotheses
+        steps = steps_of(tokens, self.source.may_mirror)
+        scores = self.word_models.scores(steps, [one.units for one in hypotheses]).tolist()
+        pairs = zip(hypotheses, scores, strict=True)
+        return [Hypothesis(units, own + weight * more) for (units, own), more in pairs if math.isfinite(more)]
 
     def _with_views(self, batch: Batch) -> tuple[Memory, list[Views]]:
         """The first member's. It stands for all."""

@@ -1,6 +1,6 @@
 """A trained model: from clips to tokens to translations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +11,10 @@ from signtok.core.folders import files_in
 from signtok.core.tokens import Tokens, check_widths
 from signtok.core.translation import Translation
 from signtok.corpora.seen import SeenClips
-from signtok.model.confidence import Candidates
+from signtok.model.confidence import Candidates, Verdict
 from signtok.model.ensemble import Ensemble
 from signtok.model.folder import FILES, ModelConfig, load_folder
+from signtok.model.single_signs import SignReader
 from signtok.tokenizers.base import Tokenizer
 from signtok.tokenizers.footage import footage_of
 from signtok.tokenizers.runner import tokenize_clips
@@ -25,7 +26,8 @@ LONG_SENTENCE = 20.0  # Seconds.
 class Pipeline:
     config: ModelConfig
     tokenizer: Tokenizer
-    ensemble: Ensemble
+    ensemble: Ensemble | None  # A model of single signs may do without.
+    signs: SignReader | None
     seen_json: bytes
     folder: Path
 
@@ -44,21 +46,19 @@ class Pipeline:
 
     def translate_tokens(self, clips: Sequence[Clip], tokens: Sequence[Tokens]) -> list[Translation]:
         check_widths(clips, [one.spans for one in tokens], self.config.spans).report()
-        search = self.config.settings.search
-        nbest_lists = iter(self.ensemble.search([one for one in tokens if one.has_signer], search))
-        translations = []
-        for clip, one in zip(clips, tokens, strict=True):
-            start = None if one.seconds is None else round(clip.start or 0.0, 3)
-            end = one.seconds and round(clip.end or (start or 0) + one.seconds, 3)
-            translation = Translation(
-                input=clip.id, start=start, end=end, text=None, confidence=0.0, unsure=True
-            )
-            if one.has_signer:
-                candidates = Candidates(self.ensemble, next(nbest_lists), search)
-                verdict = candidates.verdict(self.config.calibration, len(one) / self.config.longest_clip)
-                translation = replace(translation, **verdict._asdict(), unsure=verdict.doubt is not None)
-            translations.append(translation)
-        return translations
+        verdicts = self._verdicts([one for one in tokens if one.has_signer])
+        pairs = zip(clips, tokens, strict=True)
+        return [translation_of(clip, one, next(verdicts) if one.has_signer else None) for clip, one in pairs]
+
+    def _verdicts(self, clips: Sequence[Tokens]) -> Iterator[Verdict]:
+        config, search = self.config, self.config.settings.search
+        if self.signs and config.signs:
+            for tokens, found in zip(clips, self.signs.read(clips, self.ensemble, search), strict=True):
+                yield self.signs.verdict(tokens, *found, config.signs)
+        elif self.ensemble:
+            for tokens, nbest in zip(clips, self.ensemble.search(clips, search), strict=True):
+                candidates = Candidates(self.ensemble, nbest, search)
+                yield candidates.verdict(config.calibration, len(tokens) / config.longest_clip)
 
     def seen_in(self, clip: Clip) -> str | None:
         """The split in which this model, or one that it came from, had the clip."""
@@ -86,3 +86,14 @@ class Pipeline:
     def reads_symbols(self) -> bool:
         """Whether an input is a string of symbols. Those that are recognized in a video do not count."""
         return not self.tokenizer.columns
+
+
+def translation_of(clip: Clip, tokens: Tokens, verdict: Verdict | None) -> Translation:
+    """Without a verdict, no signer was found."""
+    start = None if tokens.seconds is None else round(clip.start or 0.0, 3)
+    end = tokens.seconds and round(clip.end or (start or 0) + tokens.seconds, 3)
+    translation = Translation(input=clip.id, start=start, end=end, text=None, confidence=0.0, unsure=True)
+    if not verdict:
+        return translation
+    words = tuple(word.retimed(lambda time: min((start or 0) + time, end or 0)) for word in verdict.words)
+    return replace(translation, **verdict._replace(words=words)._asdict(), unsure=verdict.doubt is not None)

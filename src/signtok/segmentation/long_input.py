@@ -46,6 +46,14 @@ class Utterance(NamedTuple):
             return values
         return values[(self.kept.cumsum() - 1).clip(0) * len(values) // len(self.tokens)]
 
+    def with_holds(self, time: float) -> float:
+        """A time that was read from the tokens, as it lies in the recording."""
+        start, seconds = self.clip.start or 0, self.tokens.seconds
+        if self.kept is None or not seconds:
+            return time
+        rate, places = len(self.tokens) / seconds, np.flatnonzero(np.append(self.kept, True))
+        return start + float(places[min(round((time - start) * rate), len(places) - 1)]) / rate
+
 
 @dataclass
 class Recording:
@@ -120,7 +128,8 @@ class Recording:
         if len(frames) == last - first or tokens.spans[0].kind == "symbols":
             return Utterance(piece, tokens, forced)
         kept = np.isin(first + np.arange(len(tokens)) * (last - first) // len(tokens), frames)
-        return Utterance(piece, replace(tokens, array=tokens.values[kept]), forced, kept)
+        seconds = tokens.seconds and tokens.seconds * float(kept.mean())
+        return Utterance(piece, replace(tokens, array=tokens.values[kept], seconds=seconds), forced, kept)
 
     def _tracked(self) -> Iterator[tuple[Turn, np.ndarray, np.ndarray]]:
         clip, tracker, fps = self.clip, self.settings.tracker, self.settings.fps

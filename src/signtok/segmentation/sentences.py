@@ -49,6 +49,9 @@ def sentences(
 
 def _translated(model: Pipeline, utterance: Utterance) -> Sentence:
     (translation,) = model.translate_tokens([utterance.clip], [utterance.tokens])
+    translation = replace(
+        translation, words=tuple(one.retimed(utterance.with_holds) for one in translation.words)
+    )
     if utterance.forced and not translation.unsure:
         translation = replace(translation, unsure=True, doubt="cut without a pause")
     return Sentence(utterance, translation)

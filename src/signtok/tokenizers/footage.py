@@ -21,4 +21,8 @@ def footage_in(tokens: Tokens) -> list[Footage]:
     """Tokens tell a copy whose bytes differ: a video with new tags, or an array saved in another type."""
     if not tokens.has_signer or tokens.spans[0].kind in ("symbols", "pixels"):
         return []
-    return [Footage(hashlib.sha256(np.ascontiguousarray(tokens.values).data).hexdigest()[:DIGITS])]
+    return [Footage(tokens_key(tokens))]
+
+
+def tokens_key(tokens: Tokens) -> str:
+    return hashlib.sha256(np.ascontiguousarray(tokens.values).data).hexdigest()[:DIGITS]

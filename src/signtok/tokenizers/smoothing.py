@@ -4,28 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from signtok.core.pose import FOUND, Pose
+from signtok.core.pose import Pose, fill_gaps
 
 
 def smoothed(pose: Pose, deviation: float, max_gap: float) -> Pose:
     """Both are seconds: the deviation of a Gaussian window, and the longest gap to bridge."""
     if not (deviation or max_gap):
         return pose
-    hands = (_filled(hand, int(max_gap * pose.fps + 1e-6)) for hand in (pose.left_hand, pose.right_hand))
+    hands = (fill_gaps(hand, int(max_gap * pose.fps + 1e-6)) for hand in (pose.left_hand, pose.right_hand))
     parts = *hands, pose.body, pose.face
     left, right, body, face = (_averaged(part, deviation * pose.fps) for part in parts)
     return replace(pose, left_hand=left, right_hand=right, body=body, face=face)
-
-
-def _filled(hand: np.ndarray, longest: int) -> np.ndarray:
-    """A hand (frames, points, 4) moves in a straight line across gaps of up to `longest` frames."""
-    filled, found = hand.copy(), np.flatnonzero(hand[:, :, 3].max(axis=1) > FOUND)
-    for before, after in zip(found, found[1:], strict=False):  # noqa: RUF007
-        if 1 < after - before <= longest + 1:
-            at_both_ends = (hand[[before, after], :, 3:] > 0).all(axis=0)
-            line = np.linspace(hand[before], hand[after], after - before + 1)
-            filled[before + 1 : after] = line[1:-1] * at_both_ends
-    return filled
 
 
 def _averaged(points: np.ndarray, deviation: float) -> np.ndarray:

@@ -10,6 +10,7 @@ from signtok.core import atomic_write, write_json
 POINTS, PLOT = "curves.json", "curves.png"
 LABELS = {
     "loss": "Training loss",
+    "dev_loss": "Dev loss",
     "dev_bleu4": "Dev BLEU-4, greedy (higher is better)",
     "dev_wer": "Dev WER, greedy (lower is better)",
     "dev_top1": "Dev top-1 (higher is better)",
@@ -19,8 +20,9 @@ LABELS = {
 
 def save_curves(folder: Path, curves: Mapping[str, Sequence[dict[str, float]]]) -> None:
     write_json(folder / POINTS, list(curves.values()))
-    with atomic_write(folder / PLOT) as scratch:
-        draw_curves(curves).savefig(scratch, dpi=110)
+    if curves:
+        with atomic_write(folder / PLOT) as scratch:
+            draw_curves(curves).savefig(scratch, dpi=110)
 
 
 def draw_curves(curves: Mapping[str, Sequence[dict[str, float]]]) -> Any:
@@ -43,5 +45,9 @@ def draw_curves(curves: Mapping[str, Sequence[dict[str, float]]]) -> Any:
 
 
 def describe_point(point: dict[str, float]) -> str:
-    scores = [f"{name.replace('_', ' ')} {point[name]:.1f}" for name in point if name.startswith("dev")]
+    scores = [
+        f"{name.replace('_', ' ')} {point[name]:.{2 if name == 'dev_loss' else 1}f}"
+        for name in point
+        if name.startswith("dev")
+    ]
     return ", ".join([f"epoch {point['epoch']:.0f}", f"loss {point['loss']:.2f}", *scores])

@@ -27,6 +27,7 @@ from signtok.trainer.task import Budget, Status, Task
 CHECKPOINT_SECONDS = float(os.environ.get("SIGNTOK_CHECKPOINT_SECONDS", "45"))
 VALIDATIONS = 6
 WARM_UP = 0.05
+COOLDOWN = 0.1  # Of the budget. The learning rate must still fall, since much of the gain comes then.
 AVERAGE_EVERY = 4
 
 
@@ -84,16 +85,21 @@ class Trainer:
         self.context.barrier()
         status, is_main, saved = self.status, self.context.is_main_process, time.monotonic()
         began = saved - status.seconds
+        # Within a time limit, more validations would cost more steps than an early end could save.
+        validations = VALIDATIONS * (2 if budget.patience and not budget.seconds else 1)
         for epochs in self._steps():
             status.seconds, before = self.context.broadcast(lambda: time.monotonic() - began), status.progress
             spent = (epochs, budget.epochs), (status.step, budget.steps), (status.seconds, budget.seconds)
-            status.progress = min(1.0, max(done / limit for done, limit in spent if limit))
+            status.progress = self._progress(max(done / limit for done, limit in spent if limit))
             if status.step % AVERAGE_EVERY == 0 or status.progress == 1:
                 self._average(AVERAGE_EVERY * (status.progress - before))
-            if int(status.progress * VALIDATIONS) > int(before * VALIDATIONS):
+            is_point = int(status.progress * validations) > int(before * validations)
+            if status.progress == 1 or (is_point and status.stalled_at is None):
                 point = {"step": status.step, "epoch": epochs, "loss": float(np.mean(status.losses))}
                 status.curve.append(point | (self.task.validate(self.averaged) if is_main else {}))
                 status.losses = []
+                if budget.patience and status.progress < 1 - COOLDOWN and self._has_stalled(budget.patience):
+                    status.stalled_at = status.progress
             is_due = status.progress == 1 or time.monotonic() - saved > CHECKPOINT_SECONDS
             if checkpoint and is_main and is_due:
                 self._save(checkpoint)
@@ -139,6 +145,19 @@ class Trainer:
                 yield epoch + done / count
                 if status.progress == 1:
                     return
+
+    def _progress(self, spent: float) -> float:
+        """From the share of the budget that is spent. A stalled run goes through its rest in `COOLDOWN`."""
+        if (stalled := self.status.stalled_at) is not None:
+            spent = stalled + (spent - stalled) * (1 - stalled) / COOLDOWN
+        return min(1.0, spent)
+
+    def _has_stalled(self, patience: int) -> bool:
+        curve = self.status.curve
+        last = range(max(0, len(curve) - patience), len(curve))
+        return self.context.broadcast(
+            lambda: not any(self.task.has_improved(curve[at], curve[:at]) for at in last)
+        )
 
     def _learning_rate(self) -> float:
         if self.settings.schedule == "constant":

@@ -35,15 +35,16 @@ def run_training(workspace: Workspace, device: str, prepare: Callable[[], Task])
                 if done := sum(saved_status(member.checkpoint).step for member in budgets):
                     log.info("Going on from step %d of an interrupted run", done)
                 resumed_from_step += done
-                networks = train_members(task, budgets)
+                networks = train_members(task, budgets) if budgets else []
                 following = task.following(networks, stage.folder)
         if not distributed_context().is_main_process:
             return {}
-        numbers = range(1 + max(member.number for member in budgets))  # With those of earlier rounds.
+        numbers = range(max((1 + one.number for one in budgets), default=0))  # With those of earlier rounds.
         statuses = [saved_status(Member(stage.folder, number).checkpoint) for number in numbers]
         with cpu_threads(task.threads()), workspace.saving() as folder:
             result = task.save(networks, statuses, folder)
             save_curves(folder, {task.name(number): statuses[number].curve for number in numbers})
     took = duration_text(time.monotonic() - began)
-    log.info("Fitted in %s. The model and curves.png are in %s", took, workspace.model_folder)
+    written = "The model and curves.png are" if budgets else "The model is"
+    log.info("Fitted in %s. %s in %s", took, written, workspace.model_folder)
     return result | {"resumed_from_step": resumed_from_step}

@@ -22,6 +22,7 @@ class Budget:
     epochs: float | None = None
     steps: int | None = None
     seconds: float | None = None
+    patience: int = 0  # Validations in a row without improvement that bring the run to an early end.
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Status:
     batch: int = 0
     seconds: float = 0.0
     progress: float = 0.0
+    stalled_at: float | None = None  # The progress at which dev had stopped improving.
     losses: list[float] = field(default_factory=list)  # Since the last point of the curve.
     curve: list[dict[str, float]] = field(default_factory=list)
 
@@ -106,6 +108,10 @@ class Task(ABC):
 
     @abstractmethod
     def validate(self, network: Any) -> dict[str, float]: ...
+
+    def has_improved(self, point: dict[str, float], earlier: Sequence[dict[str, float]]) -> bool:
+        """Whether a point of the curve beats all before it, for a task whose budgets have a `patience`."""
+        return True
 
     def migrate(self, checkpoint: dict[str, Tensor], network: nn.Module) -> dict[str, Tensor]:
         """The tensors of a checkpoint that an earlier release may have written."""

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from signtok.metrics import shared_words
-from signtok.model.confidence import UNSURE_BELOW, Calibration, Candidates, Evidence, sigmoid
+from signtok.model.confidence import EVEN, Calibration, Candidates, Evidence, sigmoid
 from signtok.model.ensemble import Ensemble
 from signtok.model.ood import Gaussian, OodDetector, Views
 from signtok.training.example import Example
@@ -17,9 +17,10 @@ from signtok.training.tuning import Tuned
 SAMPLE_CLIPS = 400
 FOLDS = 10
 USUAL = 95  # Percent of held-out clips.
-MARGIN = 1.12  # Room for one more new signer.
-FALSE_ALARMS = 5  # Percent of right translations. People stop heeding a mark that is often on those.
-PRIOR_CLIPS = 2.0  # How firmly a calibration holds to its starting point.
+MARGIN, WIDE_MARGIN = 1.12, 1.4  # Room for one more new signer; and for a first, or where word models help.
+FALSE_ALARMS = 10  # Percent of right translations. People stop heeding a mark that is often on those.
+UNSURE_BELOW = (0.3, 0.85)  # The range within which dev places the line.
+PRIOR_CLIPS, FIRM_PRIOR_CLIPS = 2.0, 30.0  # How firmly a calibration holds to its starting point.
 
 
 def with_ood_detector(
@@ -29,14 +30,16 @@ def with_ood_detector(
     seen, unseen = _views(ensemble, train), _views(ensemble, dev)
     if not seen:
         return replace(ensemble, ood_detector=known)
+    new_signers = {example.signer for example in dev} - {example.signer for example in train}
+    margin = MARGIN if new_signers and not ensemble.word_models else WIDE_MARGIN
     states, tokens = (
-        _gaussian([one[view] for one in seen], [one[view] for one in unseen], before)
+        _gaussian([one[view] for one in seen], [one[view] for one in unseen], before, margin)
         for view, before in enumerate((known.states, known.tokens) if known else (None, None))
     )
     return replace(ensemble, ood_detector=OodDetector(states, tokens))
 
 
-def _gaussian(seen: list[Tensor], unseen: list[Tensor], known: Gaussian | None) -> Gaussian:
+def _gaussian(seen: list[Tensor], unseen: list[Tensor], known: Gaussian | None, margin: float) -> Gaussian:
     """seen, unseen: each training and dev clip's vectors."""
 
     def fit(clips: list[Tensor]) -> Gaussian:
@@ -45,7 +48,7 @@ def _gaussian(seen: list[Tensor], unseen: list[Tensor], known: Gaussian | None) 
 
     def usual(distances: list[float]) -> float:
         # Among few clips, the percentile is the one clip that the tracker got wrong.
-        return MARGIN * float(min(np.percentile(distances, USUAL), 2 * np.median(distances)))
+        return margin * float(min(np.percentile(distances, USUAL), 2 * np.median(distances)))
 
     # A Gaussian lies too close to the clips that it was fitted on, most of all when they are few.
     left_out = []
@@ -65,10 +68,15 @@ def calibrate(ensemble: Ensemble, dev: Sequence[Example], tuned: Tuned, start: C
     references = [example.text for example in dev if example.tokens.has_signer]
     evidence = np.array([one.evidence(one.best) for one in found])
     right = [shared_words(one.text(one.best), text) for one, text in zip(found, references, strict=True)]
+    if tuned.settings.hmm_weight:
+        fitted = fit_calibration(evidence, np.array(right), start, FIRM_PRIOR_CLIPS)
+        return fitted.model_copy(update={"unsure_below": start.unsure_below})
     return fit_calibration(evidence, np.array(right), start)
 
 
-def fit_calibration(evidence: np.ndarray, right: np.ndarray, start: Calibration) -> Calibration:
+def fit_calibration(
+    evidence: np.ndarray, right: np.ndarray, start: Calibration, prior_clips: float = PRIOR_CLIPS
+) -> Calibration:
     """evidence: (clips, kinds). right: (clips,), from 0 to 1. Few clips move it little from `start`.
 
     No weight may be negative. One dev signer's habits can make worse evidence look better, and a model
@@ -79,14 +87,18 @@ def fit_calibration(evidence: np.ndarray, right: np.ndarray, start: Calibration)
     prior = np.append(start.weights * scale, start.bias + centre @ start.weights)
     lowest = np.append(np.zeros(len(scale)), -np.inf)
     # Projected gradient descent, with a step that the loss's greatest curvature allows.
-    step, weights = 1 / (np.linalg.norm(inputs, 2) ** 2 / 4 + PRIOR_CLIPS), prior
+    step, weights = 1 / (np.linalg.norm(inputs, 2) ** 2 / 4 + prior_clips), prior
     for _ in range(2000):
         errors = sigmoid(inputs @ weights) - right
-        weights = np.maximum(weights - step * (errors @ inputs + PRIOR_CLIPS * (weights - prior)), lowest)
+        weights = np.maximum(weights - step * (errors @ inputs + prior_clips * (weights - prior)), lowest)
     plain = weights[:-1] / scale
     of_right = sigmoid(inputs @ weights)[right == 1]
-    enough = len(of_right) >= 100 / FALSE_ALARMS
+    enough = len(of_right) >= 200 / FALSE_ALARMS
     line = np.percentile(of_right, FALSE_ALARMS).clip(*UNSURE_BELOW) if enough else start.unsure_below
+    if 2 * len(of_right) < len(right):
+        line = min(
+            line, EVEN
+        )  # Where few translations are wholly right, most of the useful ones lie below them.
     bias = float(weights[-1] - centre @ plain)
     return Calibration(weights=Evidence(*plain.tolist()), bias=bias, unsure_below=float(line))
 

@@ -11,20 +11,16 @@ import numpy as np
 from signtok.config.settings import Settings
 from signtok.core import Clip, CorpusLike, SigntokError, digest, log, raise_all
 from signtok.core.tokens import Tokens, check_widths
-from signtok.corpora import assign_splits, read_corpus, select_split
 from signtok.corpora.copies import Footage
 from signtok.corpora.seen import SeenClips, is_leak
-from signtok.corpora.splits import with_splits
 from signtok.model.model import Pipeline
 from signtok.tokenizers.base import Tokenizer
 from signtok.tokenizers.footage import footage_in, footage_of
 from signtok.tokenizers.pixels import Crops
 from signtok.tokenizers.registry import build_tokenizer
 from signtok.tokenizers.runner import tokenize_clips
-from signtok.training import format_1
 from signtok.training.example import Example
-
-CAN_SPARE_DEV = 30  # Training clips.
+from signtok.training.splitting import read_splits
 
 
 @dataclass(frozen=True)
@@ -35,6 +31,7 @@ class Data:
     made_splits: dict[str, str]
     seen: SeenClips
     from_poses: bool = False
+    single_signs: bool = False
     recognizer_scores: dict[str, float] = field(default_factory=dict)
     ready_at: float = field(default_factory=time.monotonic)  # `training.minutes` count from here.
 
@@ -76,7 +73,7 @@ def prepare_data(
 
     With `base`, that model's tokenizer takes the place of the user's.
     """
-    clips, made_splits = read_splits(corpus, user_settings.training.split_seed, base, as_format_1)
+    clips, made_splits, single_signs, folds = read_splits(corpus, user_settings, base, as_format_1)
     device = user_settings.training.device
     tokenizer = base.tokenizer if base else build_tokenizer(user_settings.tokenizers, clips, device)
     column = tokenizer.settings.column.lower()
@@ -89,9 +86,11 @@ def prepare_data(
     seen, copies = _remember(seen, clips, tokens, tokenizer, with_test="test" in made_splits.values())
     examples = defaultdict[str | None, list[Example]](list)
     for clip, one in zip(clips, tokens, strict=True):
-        examples[clip.split].append(Example(one, clip.text, clip.columns.get(column, ""), clip.id in copies))
+        gloss, signer = clip.columns.get(column, ""), clip.signer and clip.signer.casefold()
+        example = Example(one, clip.text, gloss, clip.id in copies, signer, folds.get(clip.id))
+        examples[clip.split].append(example)
     from_poses = all(clip.pose for clip in clips) and "pose" in tokenizer.columns
-    return Data(examples["train"], examples["dev"], tokenizer, made_splits, seen, from_poses)
+    return Data(examples["train"], examples["dev"], tokenizer, made_splits, seen, from_poses, single_signs)
 
 
 def _seen_by(tokenizer: Tokenizer) -> SeenClips:
@@ -134,40 +133,6 @@ def check_glosses(clips: Sequence[Clip], column: str, corpus: CorpusLike) -> Non
         )
     empty = [clip for clip in clips if clip.split in ("train", "dev") and not clip.columns.get(column)]
     raise_all(clip.problem(f"'{column}' is empty. Write the glosses, or remove the row.") for clip in empty)
-
-
-def read_splits(
-    corpus: CorpusLike, seed: int, base: Pipeline | None = None, as_format_1: bool = False
-) -> tuple[list[Clip], dict[str, str]]:
-    """The clips, each with its split, and the splits that had to be made."""
-
-    def hold_out(clips: Sequence[Clip], *names: str) -> dict[str, str]:
-        if as_format_1:
-            return format_1.made_splits(clips, seed)
-        # What the first model was trained on could score nothing.
-        trained = {clip.id for clip in clips if base and base.seen_in(clip) == "train"}
-        return assign_splits(clips, seed, names, trained)
-
-    clips, made = read_corpus(corpus), {}
-    if clips[0].split is None:
-        log.info("%s has no 'split' column, so a seeded split is made and saved with the model", corpus)
-        made = hold_out(clips, "test", "dev")
-    elif all(clip.split != "dev" for clip in clips):
-        train = select_split(clips, "train", corpus)
-        if len(train) >= CAN_SPARE_DEV:
-            made = {name: split for name, split in hold_out(train, "dev").items() if split == "dev"}
-            log.info("%s has no dev clips, so %d training clips are held out as dev", corpus, len(made))
-    clips = with_splits(clips, made)
-    select_split(clips, "train", corpus)
-    counts = Counter(clip.split for clip in clips)
-    log.info("Clips: %s", ", ".join(f"{count} {name}" for name, count in counts.most_common()))
-    if strange := sorted(map(str, counts.keys() - {"train", "dev", "test"})):
-        log.warning("Training uses only 'train' and 'dev', not: %s.", ", ".join(strange))
-    if not counts["dev"]:
-        log.warning(
-            "There are too few new and distinct clips to hold any out, so there will be no dev scores."
-        )
-    return clips, made
 
 
 def _report_empty_clips(clips: Sequence[Clip], tokens: Sequence[Tokens], corpus: CorpusLike) -> None:

@@ -13,6 +13,8 @@ from signtok.text.scripts import ScriptCounts, lacks_spaces, word_count
 from signtok.training.example import Example
 
 MIN_STEPS = 500
+SPLICED_STEPS = 1000  # Spliced sentences are new each time, and take longer to wear out.
+MIN_DEV = 30  # Clips. A choice that rests on fewer is mostly chance.
 LARGE_CORPUS = 30_000  # Units of text.
 LARGE_VOCABULARY = 100
 BATCH_FACTOR = 6
@@ -25,6 +27,12 @@ STRONG_REGULARIZATION = {
 }
 # A letter lasts a moment, and context cannot restore it. Erasing one would teach the model to invent.
 SPELLING = {"augment.time_mask": 0, "augment.drop_hand": 0, "augment.speed": 0.1, "search.ngram_weight": 0.6}
+# The word models choose among many of the translator's sentences, and judge their lengths themselves.
+IN_ORDER = {
+    "translator.mend_hands": True,
+    "augment.splice": 0.8,
+    "search": {"hmm_weight": 0.04, "beam": 24, "ctc_weight": 0.3, "length_penalty": 0},
+}
 
 
 def choose_unit(sentences: Sequence[str]) -> str:
@@ -108,10 +116,10 @@ def max_units(longest: int) -> int:
     return min(int(1.5 * longest) + 5, 10_000)
 
 
-def useful_epochs(batches_an_epoch: int, framed: bool) -> int:
+def useful_epochs(batches_an_epoch: int, framed: bool, min_steps: int = MIN_STEPS) -> int:
     """Past this, one network gains little, and time is better spent on another member."""
     # Frames are augmented far more than glosses, and take longer to wear out.
-    return max(50 if framed else 28, math.ceil(MIN_STEPS / batches_an_epoch))
+    return max(50 if framed else 28, math.ceil(min_steps / batches_an_epoch))
 
 
 def is_framed(examples: Sequence[Example]) -> bool:

@@ -11,3 +11,5 @@ class Example:
     text: str
     gloss: str = ""
     is_copy: bool = False  # Of a clip that is trained on, so that it must not be scored.
+    signer: str | None = None
+    fold: int | None = None  # In cross-validation.

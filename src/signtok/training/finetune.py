@@ -1,16 +1,20 @@
 """Go on training a finished model, on a few clips of a new signer or topic."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from signtok.config.reading import with_defaults
 from signtok.config.settings import Settings
 from signtok.core import SigntokError, log
 from signtok.model.model import Pipeline
 from signtok.model.translator import Translator, build_translator
-from signtok.trainer.task import Budget, Plan
+from signtok.trainer.task import Budget, Plan, Status
 from signtok.training.data import Data
 from signtok.training.defaults import batch_size, max_units
+from signtok.training.signs_in_order import SignsInOrder
 from signtok.training.translation_task import TranslationTask
 
 LEARNING_RATE_SHARE = 0.2  # Of the default.
@@ -28,7 +32,10 @@ def with_base_settings(user_settings: Settings, base: Pipeline) -> Settings:
         if name not in ADJUSTABLE and value != old[section][name]
     ]
     fixed += [name for name in ("preset", "tokenizer") if name in new]
-    if "members" in new.get("training", {}) and user_settings.training.members != len(base.ensemble.members):
+    if (
+        "members" in new.get("training", {})
+        and user_settings.training.members != base.config.settings.training.members
+    ):
         fixed.append("training.members")
     if fixed:
         raise SigntokError(
@@ -41,6 +48,7 @@ def with_base_settings(user_settings: Settings, base: Pipeline) -> Settings:
 class FineTuningTask(TranslationTask):
     @classmethod
     def of_base(cls, base: Pipeline, data: Data, user_settings: Settings) -> FineTuningTask:
+        assert base.ensemble is not None
         old, source = base.config.settings, base.ensemble.source
         sentences = [example.text for example in data.train]
         vocabulary = base.ensemble.vocabulary.extended(sentences)
@@ -63,7 +71,10 @@ class FineTuningTask(TranslationTask):
         if not (user_settings.training.epochs or user_settings.training.steps):
             defaults["training.steps"] = max(MIN_STEPS, EPOCHS * math.ceil(len(sentences) / batch_clips))
         settings = with_defaults(user_settings, defaults)
-        return cls(data, source, vocabulary, settings, settings, base)
+        in_order = None
+        if word_models := base.ensemble.word_models:
+            in_order = SignsInOrder.fit(data.train, vocabulary, source.may_mirror, word_models)
+        return cls(data, source, vocabulary, settings, settings, base, in_order)
 
     def workers(self, members: int) -> int:
         """These runs are too short to repay new processes."""
@@ -78,8 +89,27 @@ class FineTuningTask(TranslationTask):
     def build(self, member: int) -> Translator:
         """The base's member, with new rows at the end of each table for new units and symbols."""
         assert self.base is not None
+        assert self.base.ensemble is not None
         translator = build_translator(self.settings.translator, self.source, self.vocabulary)
         weights = translator.state_dict()
         for name, old in self.base.ensemble.members[member].state_dict().items():
             (weights[name][: len(old)] if old.ndim else weights[name]).copy_(old)
         return translator
+
+    def save(
+        self, networks: Sequence[Translator], statuses: Sequence[Status], folder: Path
+    ) -> dict[str, Any]:
+        """Weights go part of the way back to the base's (Wortsman et al. 2022), so that less is forgotten.
+
+        The more of the base's units the new text lacks, the further they go: at most halfway.
+        """
+        assert self.base is not None
+        assert self.base.ensemble is not None
+        old_units = self.base.ensemble.vocabulary.numbers(self.base.ensemble.vocabulary.units)
+        shown = len(set(old_units).intersection(unit for target in self.targets for unit in target))
+        share = (1 - (shown / len(old_units)) ** 2) / 2
+        for network, first in zip(networks, self.base.ensemble.members, strict=True):
+            # Tied weights are listed once.
+            for new, old in zip(network.parameters(), first.parameters(), strict=True):
+                new.detach()[: len(old)].lerp_(old.detach().to(new.device), share)
+        return super().save(networks, statuses, folder)

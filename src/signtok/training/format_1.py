@@ -15,6 +15,13 @@ from signtok.tokenizers.base import Files
 from signtok.training.defaults import subwords_for, unit_for_words
 
 LATER_SETTINGS: dict[str, Any] = {"version": 1, "mirror": True, "options": {}}  # Of the tokenizer.
+# By section. Each was off.
+LATER_ELSEWHERE = {
+    "text": "single_signs",
+    "translator": "mend_hands",
+    "augment": "splice",
+    "search": "hmm_weight",
+}
 
 
 def made_splits(clips: Sequence[Clip], seed: int) -> dict[str, str]:
@@ -35,7 +42,7 @@ def made_splits(clips: Sequence[Clip], seed: int) -> dict[str, str]:
 def with_text_defaults(settings: Settings, sentences: Sequence[str]) -> Settings:
     """Words were what lay between spaces, in any script."""
     text = {"unit": unit_for_words(sentences), "subwords": subwords_for(len(" ".join(sentences).split()))}
-    return with_defaults(settings, {"text": text})
+    return with_defaults(settings, {"text": text, "search.hmm_weight": 0})
 
 
 def with_every_span_mirrored(source: InputFormat) -> InputFormat:
@@ -50,10 +57,15 @@ def as_planned(settings: Settings, files: Sequence[Files] = ()) -> dict[str, Any
         entry.update({key: str(path) for key, path in (own or {}).items()})
         for name in [name for name, value in LATER_SETTINGS.items() if entry[name] == value]:
             del entry[name]
+    for section, name in LATER_ELSEWHERE.items():
+        if not fields[section][name]:
+            del fields[section][name]
+    del fields["training"]["patience"]  # The plan holds it.
     return fields
 
 
 def base_as_planned(base: Pipeline) -> dict[str, Any]:
     settings = as_planned(base.config.settings, [one.files for one in base.tokenizer.members])
-    later: Any = {"sentence_seconds": True, "spans": {"__all__": {"is_oriented"}}}
+    later: Any = dict.fromkeys(("sentence_seconds", "signs", "cross_validation"), True)
+    later["spans"] = {"__all__": {"is_oriented"}}
     return base.config.model_dump(mode="json", exclude=later) | {"settings": settings}

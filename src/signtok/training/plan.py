@@ -11,7 +11,7 @@ from signtok.runtime.devices import cpu_threads
 from signtok.trainer.distributed import distributed_context
 from signtok.trainer.loop import Trainer
 from signtok.trainer.task import Budget, Plan
-from signtok.training.defaults import is_framed, useful_epochs
+from signtok.training.defaults import MIN_DEV, is_framed, useful_epochs
 from signtok.training.task import SequenceTask
 
 MAX_MEMBERS = 8  # Each makes translating slower, and the gain levels off.
@@ -27,12 +27,14 @@ def workers_for(members: int, device: torch.device) -> int:
     return min(members, core_count()) if device.type == "cpu" and distributed_context().size == 1 else 1
 
 
-def make_plan(task: SequenceTask) -> Plan:
+def make_plan(task: SequenceTask, min_steps: int) -> Plan:
     settings, batches = task.training, task.batches(np.random.default_rng(0))
-    useful = useful_epochs(len(batches), is_framed(task.data.train))
+    useful = useful_epochs(len(batches), is_framed(task.data.train), min_steps)
     has_length = bool(settings.epochs or settings.steps)
+    patience = 0 if has_length or len(task.data.dev) < MIN_DEV else settings.patience
     if not settings.minutes:
-        return Plan(settings.members, Budget(settings.epochs if has_length else useful, settings.steps))
+        epochs = settings.epochs if has_length else useful
+        return Plan(settings.members, Budget(epochs, settings.steps, None, patience))
 
     allowed = 60 * settings.minutes
     deadline = task.data.ready_at + allowed * (1 - TUNING_SHARE) - WORKER_START_SECONDS
@@ -46,7 +48,7 @@ def make_plan(task: SequenceTask) -> Plan:
     rounds = math.ceil(members / workers_for(members, task.device))
     seconds = max(deadline - time.monotonic(), MIN_SHARE * allowed) / rounds
     epochs = settings.epochs if has_length else MAX_RUN_LENGTH * useful
-    return Plan(members, Budget(epochs, settings.steps, seconds))
+    return Plan(members, Budget(epochs, settings.steps, seconds, patience))
 
 
 def _seconds_a_step(task: SequenceTask, batches: list[np.ndarray]) -> float:

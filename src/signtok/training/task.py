@@ -68,14 +68,23 @@ class SequenceTask(Task):
         self, indices: np.ndarray, rng: np.random.Generator, device: torch.device
     ) -> tuple[Batch, Tensor, Tensor]:
         """The augmented clips, their sentences (clips, length) from start to end, and lengths (clips,)."""
-        clips, special = [self._parts(index) for index in indices], self.vocabulary.special
+        clips, targets = zip(*(self.drawn(index, rng) for index in indices), strict=True)
         if self.settings.augment.enabled:
-            clips = [augment(parts, self.source, self.settings.augment, rng) for parts in clips]
-        lengths = [len(self.targets[index]) for index in indices]
-        sentences = np.full((len(indices), max(lengths) + 2), special.pad)
-        for row, index, length in zip(sentences, indices, lengths, strict=True):
-            row[: length + 2] = special.start, *self.targets[index], special.end
+            clips = tuple(augment(parts, self.source, self.settings.augment, rng) for parts in clips)
+        return self.padded(clips, targets, device)
+
+    def padded(
+        self, clips: Sequence[Parts], targets: Sequence[Sequence[int]], device: torch.device
+    ) -> tuple[Batch, Tensor, Tensor]:
+        lengths, special = list(map(len, targets)), self.vocabulary.special
+        sentences = np.full((len(clips), max(lengths) + 2), special.pad)
+        for row, target in zip(sentences, targets, strict=True):
+            row[: len(target) + 2] = special.start, *target, special.end
         return Batch.collate(clips, device), torch.from_numpy(sentences).to(device), torch.tensor(lengths)
+
+    def drawn(self, index: int, rng: np.random.Generator) -> tuple[Parts, list[int]]:
+        """A training clip with its units, for one step."""
+        return self._parts(index), self.targets[index]
 
     @cached_property
     def curve_clips(self) -> Sequence[Example]:

@@ -6,9 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from signtok.config.reading import with_defaults
 from signtok.config.settings import Settings
 from signtok.core import CorpusLike
 from signtok.corpora.corpus import corpus_files
+from signtok.matching.features import can_describe
 from signtok.model.folder import FILES
 from signtok.model.model import Pipeline
 from signtok.trainer.run import run_training
@@ -18,6 +20,7 @@ from signtok.training import format_1
 from signtok.training.data import prepare_data
 from signtok.training.finetune import FineTuningTask, with_base_settings
 from signtok.training.recognition_task import RecognitionTask
+from signtok.training.single_sign_task import SingleSignTask
 from signtok.training.translation_task import TranslationTask
 
 
@@ -46,7 +49,11 @@ def _first_task(
 ) -> Task:
     data = prepare_data(corpus, settings, base, as_format_1)
     if base:
-        return FineTuningTask.of_base(base, data, settings)
+        return (SingleSignTask if base.signs else FineTuningTask).of_base(base, data, settings)
+    if data.single_signs:
+        settings = with_defaults(settings, {"text": {"unit": "word", "single_signs": True}})
+        if can_describe(data.train[0].tokens.spans) and not data.needs_recognizer:
+            return SingleSignTask.of(data, settings)
     if as_format_1:
         settings = format_1.with_text_defaults(settings, [example.text for example in data.train])
     task = (RecognitionTask if data.needs_recognizer else TranslationTask).of(data, settings)

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from signtok.config.settings import SearchSettings
 from signtok.metrics import quick_score
 from signtok.model.ensemble import Ensemble, NBest
+from signtok.training.defaults import MIN_DEV
 from signtok.training.example import Example
 
 # Settings that need a search for each value. One that starts at 0 does not suit the corpus, and stays there.
 SEARCHES = {"ngram_weight": (0.0, 0.3, 1.0), "ctc_weight": (0.3, 0.0, 0.8), "beam": (16,)}
-LENGTH_PENALTIES = (1.0, 2.0, 1.5, 3.0, 0.0)  # The first wins ties.
+LENGTH_PENALTIES = (1.0, 2.0, 1.5, 3.0, 0.0)
 
 
 class Tuned(NamedTuple):
@@ -35,7 +36,11 @@ def tune_search(
     """
 
     def choices(name: str, values: Sequence[float]) -> Sequence[float]:
-        return [getattr(user_settings, name)] if name in user_settings.model_fields_set else values
+        """The starting value comes first, and so wins ties."""
+        own = getattr(start, name)
+        # With word models, the start is made for new signers, and a few dev clips would only undo that.
+        is_fixed = name in user_settings.model_fields_set or (start.hmm_weight and len(dev) < MIN_DEV)
+        return [own] if is_fixed else [own, *(value for value in values if value != own)]
 
     references = [example.text for example in dev]
     seen = [example.tokens for example in dev if example.tokens.has_signer]
@@ -45,8 +50,8 @@ def tune_search(
     # Each trial changes one setting of the best so far.
     trials: list[dict[str, float]] = [{}]
     for name, values in SEARCHES.items():
-        if getattr(start, name) and name not in user_settings.model_fields_set:
-            trials += [{name: value} for value in values if value != getattr(start, name)]
+        if getattr(start, name):
+            trials += [{name: value} for value in choices(name, values)[1:]]
 
     best, best_score, seconds_a_beam = Tuned(start, [], []), -float("inf"), 0.0
     for trial in trials:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable
 from concurrent.futures import CancelledError
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from signtok.core.translation import Translation
 from signtok.media import probe
 from signtok.model.attribution import word_sources
 from signtok.runtime.weights import NETWORKS, fetch_weights
-from signtok.segmentation.long_input import Recording
+from signtok.segmentation.long_input import Recording, Utterance
 from signtok.segmentation.sentences import sentences
 from signtok.subtitles.write import corpus_rows
 from signtok.tracking.export import BODY_LIMBS, HAND_LIMBS
@@ -74,12 +74,7 @@ def view(model: Model, video: Path, name: str, stop: threading.Event) -> dict[st
     for utterance, translation in sentences(model, recording, watch=watch):
         _check_wanted(stop)
         if translation.text is not None:
-            words = word_sources(model.ensemble, utterance.tokens, translation.text)
-            sources = [
-                {"text": text, "weights": utterance.over_time(weights).astype(float).round(2).tolist()}
-                for text, weights in words
-            ]
-            segments.append(asdict(translation) | {"words": sources})
+            segments.append(asdict(translation) | {"words": _words(model, utterance, translation)})
     return {
         "seconds": len(frames) / fps,
         "width": info.width,
@@ -95,6 +90,22 @@ def export(translations: Iterable[Translation], format: str, video_name: str) ->
     if format == "csv":
         return corpus_rows(translations)
     return "".join(timed_text(translations, format, Path(video_name), None))
+
+
+def _words(model: Model, utterance: Utterance, translation: Translation) -> list[dict[str, Any]]:
+    """Each with its `weights`, which say how much it rests on each moment of the line."""
+    if model.signs or not model.ensemble:
+        times = np.linspace(translation.start or 0, translation.end or 0, 2 * len(utterance.tokens) + 1)[1::2]
+        found = [(one, (times >= (one.start or 0)) & (times <= (one.end or 0))) for one in translation.words]
+    else:
+        sources = word_sources(model.ensemble, utterance.tokens, translation.text or "")
+        # The characters of a lone spelled word each have its confidence.
+        words = translation.words * (len(sources) if len(translation.words) == 1 else 1)
+        found = [
+            (replace(word, text=text), utterance.over_time(weights))
+            for word, (text, weights) in zip(words, sources, strict=False)
+        ]
+    return [asdict(word) | {"weights": weights.astype(float).round(2).tolist()} for word, weights in found]
 
 
 def _check_wanted(stop: threading.Event) -> None:

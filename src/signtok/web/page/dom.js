@@ -23,3 +23,5 @@ export function say(message, kind = "") {
 }
 
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export const confidenceText = (confidence) => `${Math.min(99, Math.round(100 * confidence))}%`;

@@ -1,8 +1,7 @@
 // The list of lines, in which the user corrects the translation. A line's size never depends on the focus.
-import { clock, element, make } from "./dom.js";
+import { clock, confidenceText, element, make } from "./dom.js";
 
-const percent = (confidence) => `${Math.min(99, Math.round(100 * confidence))}%`;
-const confidenceLabel = (line) => (line.unsure ? `[?] Unsure: ${line.doubt}` : `Confidence ${percent(line.confidence)}`);
+const confidenceLabel = (line) => (line.unsure ? `[?] Unsure: ${line.doubt}` : `Confidence ${confidenceText(line.confidence)}`);
 
 export class Lines {
   constructor(player) {
@@ -61,7 +60,7 @@ export class Lines {
     // Typing on is one edit, and so is deleting on. A paste is an edit of its own.
     field.oninput = ({ inputType = "" }) => change(field.value, "Corrected", inputType.match(/Text$|^deleteContent/)?.[0]);
     for (const { text, confidence } of line.alternatives) {
-      const title = `Use this instead (confidence ${percent(confidence)})`;
+      const title = `Use this instead (confidence ${confidenceText(confidence)})`;
       const onclick = () => change(text, "Corrected");
       part(".alternatives").append(make("button", { className: "quiet", dir: "auto", textContent: text, title, onclick }));
     }

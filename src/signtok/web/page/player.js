@@ -1,5 +1,5 @@
 // The video, with its subtitle, skeleton and word timeline.
-import { clock, element, make } from "./dom.js";
+import { clock, confidenceText, element, make } from "./dom.js";
 
 // Blue and orange stay apart for colour-blind eyes.
 const COLOURS = { body: "#e0e0e0", left_hand: "#56b4e9", right_hand: "#ff8200" };
@@ -129,9 +129,9 @@ export class Player {
   showWords(line) {
     this.current = line;
     const timeAt = (share) => line.start + share * (line.end - line.start);
-    const rows = line.words.flatMap(({ text, weights }) => {
+    const rows = line.words.flatMap(({ text, confidence, weights }) => {
       const peak = timeAt((weights.indexOf(Math.max(...weights)) + 0.5) / weights.length);
-      const word = make("button", { textContent: text, title: `Go to ${clock(peak)}`, onclick: () => this.seek(peak) });
+      const word = make("button", { textContent: text, title: `Confidence ${confidenceText(confidence)}. Go to ${clock(peak)}`, onclick: () => this.seek(peak) });
       const heat = make("div", { className: "heat", ariaHidden: "true" });
       heat.append(...weights.map((opacity) => make("span", {}, { opacity })));
       heat.onclick = ({ clientX }) => this.seek(timeAt((clientX - heat.getBoundingClientRect().left) / heat.clientWidth));
