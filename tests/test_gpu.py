@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 import torch
-from support import QUICK
+from made_up_signs import NAMES, rows_of
+from support import QUICK, write_table
 from torch.nn import functional
 
 import signtok
@@ -41,3 +42,18 @@ def test_the_gpu_gives_the_tokens_that_the_cpu_gives(drawn_video, tmp_path, monk
     shown = on_cpu.any(1)
     assert shown.any() and torch.equal(on_gpu.any(1), shown)
     assert functional.cosine_similarity(on_gpu, on_cpu)[shown].min() > 0.99
+
+
+@pytest.mark.parametrize(
+    "texts", [NAMES[:4] * 8, [f"{one} {other}" for one in NAMES[:4] for other in NAMES[4:8]] * 2]
+)
+def test_signs_alone_and_in_order_are_learned_and_added_to_on_the_gpu(tmp_path, texts):
+    rows = rows_of(tmp_path, texts, split="train") + rows_of(tmp_path, texts, 100, split="dev")
+    table, first = write_table(tmp_path / "c.csv", rows), tmp_path / "first"
+    assert uses_the_gpu(lambda: signtok.train(table, first, settings={"training.members": 1}))[1]
+    more = write_table(tmp_path / "more.csv", rows_of(tmp_path, ["jam"] * 3, 200, split="train"))
+    signtok.train(more, tmp_path / "second", base=first)
+    models = [signtok.load(tmp_path / "second", device=device) for device in ("cuda", "cpu")]
+    on_gpu, on_cpu = (model.evaluate(table, "dev") for model in models)
+    assert on_gpu.exact >= 90
+    assert on_gpu.translations == on_cpu.translations

@@ -63,10 +63,6 @@ def assign_folds(clips: Sequence[Clip], seed: int = 0) -> dict[str, int]:
     shown_by = Counter(text for group in signers for text in {clip.text for clip in group})
     has_others = sum(shown_by[clip.text] > 1 for clip in clips)
     by_signer = all(clip.signer for clip in clips) and has_others >= MIN_SCORED * len(clips)
-    if by_signer and clips:
-        log.info("Scoring by cross-validation, on signers who are left out in turn")
-    elif clips:
-        log.info("Scoring by cross-validation. Its clips may be by the signers who teach")
     folds, sizes, takes = dict[str, int](), Counter[int](), Counter[tuple[str, int]]()
     for group in sorted(signers if by_signer else _groups(clips, links, seed), key=len, reverse=True):
         crowding = [(sum(takes[clip.text, fold] for clip in group), sizes[fold]) for fold in range(FOLDS)]

@@ -20,7 +20,7 @@ BEFORE, AFTER = [0, 1], [2, 3]  # The states of rest lie where no word does.
 ROUNDS = 8
 FIRST_REST = 0.15  # The share of a clip, at each end, that the flat start takes for rest.
 SHRINKAGE = 0.004  # Of the total variance, added to that of each direction.
-SKIP, PENALTY = 3.0, 30.0
+SKIP, PENALTY, MAX_REST_COST = 3.0, 30.0, 12.0  # In log-likelihood.
 
 Sentence = Sequence[int]
 
@@ -84,7 +84,11 @@ class WordModels:
         chains = list(map(states_of, sentences))
         ends = np.array(list(map(len, chains))) - 1
         padded = np.stack([np.pad(chain, (0, ends.max() + 1 - len(chain))) for chain in chains])
-        totals = forward_scores(self.emissions(steps)[:, padded], SKIP)[-1, np.arange(len(ends)), ends]
+        emissions = self.emissions(steps)
+        # A new signer may rest unlike any in training, and a word would be made up to explain it.
+        rest, floor = emissions[:, : AFTER[-1] + 1], emissions.max(axis=1, keepdims=True) - MAX_REST_COST
+        np.maximum(rest, floor, out=rest)
+        totals = forward_scores(emissions[:, padded], SKIP)[-1, np.arange(len(ends)), ends]
         # Where no sentence fits into the clip, all are alike.
         totals = np.where(totals > NEVER / 2, totals, -np.inf) if totals.max() > NEVER / 2 else 0 * totals
         return totals - totals.max()

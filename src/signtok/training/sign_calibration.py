@@ -37,10 +37,20 @@ class Trial(NamedTuple):
         return judgement, self.reader.names[judgement.ranking[0]] == self.example.text
 
 
+def keep_signers_apart(trials: Sequence[Trial]) -> bool:
+    """Whether, in cross-validation, each clip was read without any other of its signer's."""
+    pairs = {(one.example.signer, one.example.fold) for one in trials}
+    signers = {signer for signer, _ in pairs}
+    return all(signers) and len(signers) == len(pairs) > 1
+
+
 def calibrate_signs(
-    trials: Sequence[Trial], start: SignCalibration, are_dev: bool, may_weigh: bool
+    trials: Sequence[Trial], start: SignCalibration, earlier_clips: int, are_dev: bool, may_weigh: bool
 ) -> SignCalibration:
-    """`may_weigh` says that the translator is new, so that its weight is still to be chosen."""
+    """`start` rests on `earlier_clips`, those of the first model, and holds the more firmly for them.
+
+    `may_weigh` says that the translator is new, so that its weight is still to be chosen.
+    """
     trials = [trial for trial in trials if len(trial.matches) == 1]
     weight = start.network_weight
     if may_weigh:
@@ -50,13 +60,13 @@ def calibrate_signs(
     judgements, are_right = zip(*(one.judged(weight) for one in trials), strict=True)
     log_odds, right = np.array([one.log_odds[0] for one in judgements]), np.array(are_right)
 
-    expected = sigmoid(log_odds + start.bias).mean()
-    bias = shift_to_mean(log_odds, (right.sum() + PRIOR_CLIPS * expected) / (len(right) + PRIOR_CLIPS))
-    if not are_dev and len({one.example.signer for one in trials}) < 2:
+    expected, prior = sigmoid(log_odds + start.bias).mean(), PRIOR_CLIPS + earlier_clips
+    bias = shift_to_mean(log_odds, (right.sum() + prior * expected) / (len(right) + prior))
+    if not are_dev and not keep_signers_apart(trials):
         bias = min(bias, start.bias)  # These may all be of one signer, and a new one is harder.
 
     line, likeness = start.unknown_below, np.array([one.likeness for one in judgements])[right]
     if len(likeness):
         own = np.percentile(likeness, FALSE_ALARMS["dev" if are_dev else "folds"])
-        line = np.clip(np.average([own, line], weights=[len(likeness), PRIOR_CLIPS / 2]), *UNKNOWN_BELOW)
+        line = np.clip(np.average([own, line], weights=[len(likeness), prior / 2]), *UNKNOWN_BELOW)
     return SignCalibration(bias=bias, unknown_below=float(line), network_weight=weight)

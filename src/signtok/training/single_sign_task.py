@@ -27,7 +27,7 @@ from signtok.tokenizers.footage import tokens_key
 from signtok.trainer.task import Budget, Plan, Status
 from signtok.training.data import Data
 from signtok.training.example import Example
-from signtok.training.sign_calibration import Trial, calibrate_signs
+from signtok.training.sign_calibration import Trial, calibrate_signs, keep_signers_apart
 from signtok.training.translation_task import TranslationTask
 
 FEW_CLIPS = 5  # Of a typical sign. From no more than these, a network learns less than templates hold.
@@ -75,11 +75,13 @@ class SingleSignTask(TranslationTask):
             ensemble = Ensemble(networks, self.source, self.training.label_smoothing)
         taught = self._taught()
         reader = self._reader(taught)
-        trials = (
-            self._trials(reader, ensemble, data.dev) if data.dev else self._cross_validation(taught, ensemble)
-        )
+        if data.dev:
+            trials = self._trials(reader, ensemble, data.dev)
+        else:
+            trials = self._cross_validation(taught, ensemble)
         start = base.config.signs if base and base.config.signs else SignCalibration()
-        calibration = calibrate_signs(trials, start, bool(data.dev), may_weigh=bool(networks))
+        earlier = len(base.signs.templates.clips) if base and base.signs else 0
+        calibration = calibrate_signs(trials, start, earlier, bool(data.dev), may_weigh=bool(networks))
         verdicts = [trial.verdict(calibration) for trial in trials]
         scores = dict[str, Any](count=0)
         if trials:
@@ -144,6 +146,10 @@ class SingleSignTask(TranslationTask):
             held = [example for example in self.data.train if example.fold == fold and example.text in known]
             if held and len(known) > 1:
                 trials += self._trials(self._reader(taught, fold), ensemble, held)
+        if trials and keep_signers_apart(trials):
+            log.info("Scored by cross-validation, on signers who were left out in turn")
+        elif trials:
+            log.info("Scored by cross-validation. Its clips may be by the signers who teach")
         if left := len(self.data.train) - len(trials):
             log.warning(
                 "%d of the %d clips are learned but not scored, since cross-validation needs another new "

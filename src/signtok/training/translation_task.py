@@ -173,11 +173,8 @@ class TranslationTask(SequenceTask):
         ensemble = Ensemble(networks, self.source, self.training.label_smoothing, ngrams, None, word_models)
         known = first.ood_detector if first else None
         ensemble = with_ood_detector(ensemble, data.train, data.dev, known)
-        calibration, scores = (
-            IN_ORDER_CALIBRATION if search.hmm_weight else Calibration(),
-            dict[str, Any](count=0),
-        )
-        calibration = base.config.calibration if base else calibration
+        default = IN_ORDER_CALIBRATION if search.hmm_weight else Calibration()
+        calibration, scores = base.config.calibration if base else default, dict[str, Any](count=0)
         if data.dev:
             log.info("Choosing the search settings on dev")
             deadline = data.ready_at + 60 * (self.training.minutes or math.inf)
