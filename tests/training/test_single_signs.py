@@ -71,6 +71,19 @@ def test_signs_in_a_row_are_read_with_a_time_and_a_confidence_each(model, tmp_pa
     assert found["confidence"] == pytest.approx(np.mean([word["confidence"] for word in found["words"]]))
 
 
+def test_a_low_sign_after_a_high_one_is_not_taken_for_rest(tmp_path):
+    def lifted(points):
+        points[5:-5, RIGHT_HAND, 1] -= 130
+        return points
+
+    signs = write_signs(tmp_path / "signs", TAUGHT[1:], 1)
+    high = np.load(write_take(signs / "apple/0.npy", "apple", change=lifted))
+    signtok.train(signs, tmp_path / "model")
+    model = signtok.load(tmp_path / "model")
+    (row,) = read(model, tmp_path, ["cat"], change=lambda points: np.concatenate([high[:-5], points[5:]]))
+    assert row.text == "apple cat"
+
+
 def test_a_sign_that_is_repeated_counts_twice_only_after_a_rest(model, tmp_path):
     (with_rest,) = read(model, tmp_path, ["dog"], change=lambda points: np.concatenate([points, points]))
     assert (read(model, tmp_path, ["dog dog"])[0].text, with_rest.text) == ("dog", "dog dog")

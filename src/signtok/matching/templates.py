@@ -21,6 +21,7 @@ WHITENING = 0.02  # Directions with more than this share of the variance are shr
 FIT_TEMPLATES = 300  # The space is fitted on no more than these.
 NEIGHBOURS, HUB_WEIGHT = 10, 0.5
 UNRELATED = 1.15  # The usual distance between two signs.
+COUNT_WEIGHT = 0.1
 SOFTNESS = 0.05  # How much nearer one template must be to outvote another of its sign.
 # Costs in a row of signs: of a step between two, beyond its nearest state's; of a skipped state; of a sign.
 TRANSITION, SKIP, PENALTY = 0.6, 0.1, 1.7
@@ -28,6 +29,7 @@ MISFIT, SAMPLE_STEPS = 0.55, 16
 MAX_TRANSITION = 0.5  # Seconds.
 # How much nearer than the whole clip its signs must be: several of them, or one that is only part of it.
 ROW_GAIN, PART_GAIN = 0.02, 0.12
+LOW_SIGN = 0.1  # How much further than the whole clip a sign at either end may be.
 BLOCK = 4_000_000  # Costs that are held at once.
 
 
@@ -92,17 +94,26 @@ class Templates:
     def distances(self, clips: np.ndarray) -> np.ndarray:
         """From one sign in its variants (variants, LENGTH, features) to each taught sign (signs,)."""
         votes = np.exp(-(self._warped(clips) - self.offsets).astype(float) / SOFTNESS)
-        return -SOFTNESS * np.log(np.bincount(self.signs, votes) / np.bincount(self.signs) + 1e-30)
+        counts = np.bincount(self.signs)
+        # Among more templates, one is bound to lie nearer. Only a difference beyond twofold is made up for,
+        # or cross-validation would favour the sign that it has taken a clip from.
+        excess = np.log(counts / np.median(counts))
+        excess -= excess.clip(-np.log(2), np.log(2))
+        return COUNT_WEIGHT * excess - SOFTNESS * np.log(np.bincount(self.signs, votes) / counts + 1e-30)
 
     def read(self, clip: Sequence[Features]) -> list[Match]:
         """The signs of a clip, which is given in its variants."""
         whole = Match(self.distances(as_templates(clip)), clip[0].signing.start, clip[0].signing.stop)
         if not (row := self._row(clip)):
             return [whole]
-        nearest = np.average(
-            [one.distances.min() for one in row], weights=[one.stop - one.start for one in row]
-        )
-        if whole.distances.min() - nearest < (ROW_GAIN if len(row) > 1 else PART_GAIN):
+        each, limit = [one.distances.min() for one in row], whole.distances.min()
+        # A low sign before or after a high one was taken for rest, and so is no part of `whole`.
+        is_beyond = row[0].stop - whole.start < whole.start - row[0].start
+        is_beyond |= whole.stop - row[-1].start < row[-1].stop - whole.stop
+        if len(row) > 1 and is_beyond and max(each) < limit + LOW_SIGN:
+            limit = np.inf
+        nearest = np.average(each, weights=[one.stop - one.start for one in row])
+        if limit - nearest < (ROW_GAIN if len(row) > 1 else PART_GAIN):
             return [whole]
         # A sign that fits no template lies beside the others, and must not be passed over.
         row += [self._match(clip, start, stop) for start, stop in _unread(clip[0], row)]

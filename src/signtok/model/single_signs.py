@@ -84,9 +84,9 @@ class SignReader:
         distances, known = matches[0].distances, ~np.isnan(opinion)
         own = -distances[known] / SCALE
         both = own + weight * opinion[known]
-        # It only shares out anew what its own signs hold together, so that later ones lose nothing.
+        # It only reorders its own signs. The best of them comes no nearer, so later signs lose nothing.
         adjusted = distances.copy()
-        adjusted[known] = -SCALE * (both - np.logaddexp.reduce(both) + np.logaddexp.reduce(own))
+        adjusted[known] = -SCALE * (both - both.max() + own.max())
         return [Judgement.of(distances, adjusted)]
 
     def verdict(
