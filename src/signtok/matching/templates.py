@@ -20,7 +20,7 @@ WIDTH = 96  # Of the space in which steps are compared.
 WHITENING = 0.02  # Directions with more than this share of the variance are shrunk.
 FIT_TEMPLATES = 300  # The space is fitted on no more than these.
 NEIGHBOURS, HUB_WEIGHT = 10, 0.5
-UNRELATED = 1.15  # The usual distance between two signs.
+CLOSE, UNRELATED = 0.85, 1.15  # The usual distance of a good match, and that between two signs.
 COUNT_WEIGHT = 0.1
 SOFTNESS = 0.05  # How much nearer one template must be to outvote another of its sign.
 # Costs in a row of signs: of a step between two, beyond its nearest state's; of a skipped state; of a sign.
@@ -110,7 +110,7 @@ class Templates:
         # A low sign before or after a high one was taken for rest, and so is no part of `whole`.
         is_beyond = row[0].stop - whole.start < whole.start - row[0].start
         is_beyond |= whole.stop - row[-1].start < row[-1].stop - whole.stop
-        if len(row) > 1 and is_beyond and max(each) < limit + LOW_SIGN:
+        if len(row) > 1 and is_beyond and max(each) < max(limit + LOW_SIGN, CLOSE):
             limit = np.inf
         nearest = np.average(each, weights=[one.stop - one.start for one in row])
         if limit - nearest < (ROW_GAIN if len(row) > 1 else PART_GAIN):
