@@ -32,7 +32,7 @@ def read_splits(
 ) -> Splits:
     clips, made, seed = read_corpus(corpus), dict[str, str](), settings.training.split_seed
     train = select_split(clips, "train", corpus)
-    single_signs = not as_format_1 and _are_single_signs(train, settings, base, corpus)
+    single_signs = not as_format_1 and _are_single_signs(clips, settings, base, corpus)
     # What the first model was trained on could score nothing.
     trained = {clip.id for clip in train if base and base.seen_in(clip) == "train"}
     takes = Counter(clip.text for clip in train)
