@@ -73,9 +73,10 @@ class Pose:
 def fill_gaps(hand: np.ndarray, longest: int) -> np.ndarray:
     """A hand (frames, points, 4) moves in a straight line across gaps of up to `longest` frames."""
     filled, found = hand.copy(), np.flatnonzero(hand[:, :, 3].max(axis=1) > FOUND)
-    for before, after in zip(found, found[1:], strict=False):  # noqa: RUF007
-        if 1 < after - before <= longest + 1:
-            at_both_ends = (hand[[before, after], :, 3:] > 0).all(axis=0)
-            line = np.linspace(hand[before], hand[after], after - before + 1)
-            filled[before + 1 : after] = line[1:-1] * at_both_ends
+    steps = np.diff(found)
+    for gap in np.flatnonzero((steps > 1) & (steps <= longest + 1)):
+        before, after = found[gap : gap + 2]
+        at_both_ends = (hand[[before, after], :, 3:] > 0).all(axis=0)
+        line = np.linspace(hand[before], hand[after], after - before + 1)
+        filled[before + 1 : after] = line[1:-1] * at_both_ends
     return filled

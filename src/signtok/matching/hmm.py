@@ -13,7 +13,7 @@ from signtok.core.handedness import right_handed
 from signtok.core.tokens import Tokens
 from signtok.matching.alignment import NEVER, best_sequence, forced_alignment, forward_scores
 from signtok.matching.features import describe
-from signtok.text import Vocabulary
+from signtok.text.vocabulary import RESERVED
 
 STATES = 6  # Of a word. State k of unit u is number u * STATES + k.
 BEFORE, AFTER = [0, 1], [2, 3]  # The states of rest lie where no word does.
@@ -95,12 +95,12 @@ class WordModels:
 
     def read(self, steps: np.ndarray) -> list[int]:
         """The likeliest units, in any order."""
-        emissions, first = self.emissions(steps), len(set(Vocabulary.special))
-        words = emissions.reshape(len(steps), -1, STATES)[:, first:]
+        emissions = self.emissions(steps)
+        words = emissions.reshape(len(steps), -1, STATES)[:, RESERVED:]
         found = best_sequence(
             zip(words, emissions[:, BEFORE + AFTER].max(axis=1), strict=True), SKIP, PENALTY
         )
-        return [first + one.chain for one in found]
+        return [RESERVED + one.chain for one in found]
 
     def _with(
         self,

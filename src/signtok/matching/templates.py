@@ -110,10 +110,9 @@ class Templates:
         # A low sign before or after a high one was taken for rest, and so is no part of `whole`.
         is_beyond = row[0].stop - whole.start < whole.start - row[0].start
         is_beyond |= whole.stop - row[-1].start < row[-1].stop - whole.stop
-        if len(row) > 1 and is_beyond and max(each) < max(limit + LOW_SIGN, CLOSE):
-            limit = np.inf
+        has_low_sign = len(row) > 1 and is_beyond and max(each) < max(limit + LOW_SIGN, CLOSE)
         nearest = np.average(each, weights=[one.stop - one.start for one in row])
-        if limit - nearest < (ROW_GAIN if len(row) > 1 else PART_GAIN):
+        if not has_low_sign and limit - nearest < (ROW_GAIN if len(row) > 1 else PART_GAIN):
             return [whole]
         # A sign that fits no template lies beside the others, and must not be passed over.
         row += [self._match(clip, start, stop) for start, stop in _unread(clip[0], row)]

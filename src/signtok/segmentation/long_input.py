@@ -48,10 +48,10 @@ class Utterance(NamedTuple):
 
     def with_holds(self, time: float) -> float:
         """A time that was read from the tokens, as it lies in the recording."""
-        start, seconds = self.clip.start or 0, self.tokens.seconds
-        if self.kept is None or not seconds:
+        if self.kept is None:
             return time
-        rate, places = len(self.tokens) / seconds, np.flatnonzero(np.append(self.kept, True))
+        start, rate = self.clip.start or 0, self.tokens.rate
+        places = np.flatnonzero(np.append(self.kept, True))
         return start + float(places[min(round((time - start) * rate), len(places) - 1)]) / rate
 
 

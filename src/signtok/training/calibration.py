@@ -96,9 +96,8 @@ def fit_calibration(
     enough = len(of_right) >= 200 / FALSE_ALARMS
     line = np.percentile(of_right, FALSE_ALARMS).clip(*UNSURE_BELOW) if enough else start.unsure_below
     if 2 * len(of_right) < len(right):
-        line = min(
-            line, EVEN
-        )  # Where few translations are wholly right, most of the useful ones lie below them.
+        # Where few translations are wholly right, most of the useful ones lie below them.
+        line = min(line, EVEN)
     bias = float(weights[-1] - centre @ plain)
     return Calibration(weights=Evidence(*plain.tolist()), bias=bias, unsure_below=float(line))
 
